@@ -1,0 +1,70 @@
+variable "mongodb_uri" {
+  description = "Connection string of the masters' database, with its credentials."
+  type        = string
+  sensitive   = true
+
+  validation {
+    condition     = can(regex("^mongodb(\\+srv)?://[^[:cntrl:]]+$", var.mongodb_uri))
+    error_message = "Give a mongodb:// or mongodb+srv:// connection string, on one line."
+  }
+}
+
+variable "master_image" {
+  description = "Container image of the masters. The default is a stand-in that passes the health probe."
+  type        = string
+  default     = "nginx:stable-alpine"
+
+  validation {
+    condition     = can(regex("^[a-z0-9][A-Za-z0-9._/:@-]*$", var.master_image))
+    error_message = "Give an image reference, such as nginx:stable-alpine."
+  }
+}
+
+variable "master_port" {
+  description = "Port on which a master's container serves HTTP. The machine publishes it as port 80."
+  type        = number
+  default     = 80
+
+  validation {
+    condition     = can(regex("^[1-9][0-9]*$", var.master_port)) && var.master_port <= 65535
+    error_message = "Give a port from 1 to 65535."
+  }
+}
+
+variable "master_health_path" {
+  description = "Path at which a healthy master answers 200."
+  type        = string
+  default     = "/"
+
+  validation {
+    condition     = can(regex("^/[A-Za-z0-9._~/-]*$", var.master_health_path))
+    error_message = "Give a plain path that starts with a slash."
+  }
+}
+
+variable "master_environment" {
+  description = "More environment variables for a master's container."
+  type        = map(string)
+  default     = {}
+  sensitive   = true
+
+  # Docker reads one variable a line, and has no way to escape a line break.
+  validation {
+    condition = alltrue([
+      for key, value in var.master_environment :
+      can(regex("^[A-Za-z_][A-Za-z0-9_]*$", key)) && can(regex("^[^[:cntrl:]]*$", value))
+    ])
+    error_message = "A name is letters, digits and underscores. A value has no line break or other control character."
+  }
+}
+
+variable "master_addon" {
+  description = "More containers, files by path, and systemd units to enable on each master. A recipe binds it to an add-on module."
+  type = object({
+    containers = optional(map(object({ arguments = list(string), environment = map(string) })), {})
+    files      = optional(map(object({ mode = string, content = string })), {})
+    units      = optional(list(string), [])
+  })
+  default   = {}
+  sensitive = true
+}
