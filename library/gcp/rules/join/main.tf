@@ -1,0 +1,12 @@
+# Nodes call the masters' public address, so they arrive from Cloud NAT's.
+resource "google_compute_firewall" "masters_from_nodes" {
+  name          = "${var.name}-masters-from-nodes"
+  network       = google_compute_network.deployment.id
+  source_ranges = ["${google_compute_address.nat.address}/32"]
+  target_tags   = ["masters"]
+
+  allow {
+    protocol = "tcp"
+    ports    = ["80"]
+  }
+}
