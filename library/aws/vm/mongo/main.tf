@@ -1,8 +1,3 @@
-locals {
-  # A fixed address, so that replacing this machine does not replace the masters.
-  mongo_address = cidrhost(aws_subnet.private[0].cidr_block, 240)
-}
-
 resource "aws_security_group" "mongo" {
   name        = "${var.name}-mongo"
   description = "MongoDB"
@@ -15,7 +10,6 @@ resource "aws_instance" "mongo" {
   key_name               = aws_key_pair.admin.key_name
   subnet_id              = local.private_subnet_ids[0]
   vpc_security_group_ids = [aws_security_group.machines.id, aws_security_group.mongo.id]
-  private_ip             = local.mongo_address
   iam_instance_profile   = var.mongo_instance_profile
   tags                   = { Name = "${var.name}-mongo" }
 
@@ -47,6 +41,6 @@ output "mongo_private_ip" {
 
 output "mongodb_uri" {
   description = "Connection string of the application's database."
-  value       = "mongodb://${local.mongo_credentials}@${local.mongo_address}:27017/${var.mongo_database}"
+  value       = "mongodb://${local.mongo_credentials}@${aws_instance.mongo.private_ip}:27017/${var.mongo_database}"
   sensitive   = true
 }
