@@ -1,0 +1,163 @@
+//! Compiles a recipe's `inputs` into locals, and the outputs that inputs and steps read.
+
+use std::collections::BTreeSet;
+
+use super::fragments::json_block;
+use super::layout::{Layout, Slot, comment};
+use super::names;
+use super::rewrite::Rewriter;
+use crate::check::Checked;
+use crate::diagnostic::Diagnostic;
+use crate::recipe::RESERVED_PREFIX;
+use crate::syntax::{self, Edits};
+use crate::terraform::{Kind, Object, Site, Subject, Use};
+
+pub fn compile<'a>(
+    checked: &Checked<'_, 'a>,
+    rewriter: &Rewriter<'_, 'a>,
+    layout: &mut Layout,
+) -> Result<(), Diagnostic> {
+    let module = &checked.module;
+    let read: BTreeSet<usize> = module
+        .uses()
+        .filter_map(|(_, found)| module.position(found.address().filter(|address| address.kind == Kind::Output)?))
+        .collect();
+    for position in read {
+        output(&module.objects[position], rewriter, layout)?;
+    }
+    for input in module.all(Kind::Input) {
+        if let Some(variable) = module.get(input.address.with_kind(Kind::Variable)) {
+            binding(input, variable, rewriter, layout)?;
+        }
+    }
+    Ok(())
+}
+
+fn local(name: &str, value: &str) -> String {
+    format!("locals {{\n  {name} = {value}\n}}\n")
+}
+
+/// A root module cannot read its own outputs, so the value is given a local too.
+fn output<'a>(output: &Object<'a>, rewriter: &Rewriter<'_, 'a>, layout: &mut Layout) -> Result<(), Diagnostic> {
+    let Some((unit, written)) = output.value() else { return Ok(()) };
+    let (name, slot) = (output.address.name, Slot::Stage(output.stage()));
+    let mut value = rewriter.operand(unit.file, written);
+    if unit.file.role.json {
+        let raw = format!("{RESERVED_PREFIX}json_{name}");
+        let text = format!("{{ \"locals\": {{ \"{raw}\": {} }} }}\n", rewriter.text(unit.file, written.span));
+        layout.beside(slot, &format!("{raw}.tf.json"), text)?;
+        value = format!("local.{raw}");
+    }
+    if let Some((unit, kind)) = output.argument("type") {
+        value = format!("convert({value}, {})", unit.file.source().slice(kind.span).trim_matches('"'));
+    }
+    if output.flag("sensitive") && !rewriter.is_legacy() {
+        value = format!("sensitive({value})");
+    }
+    let waits: Vec<String> = output
+        .uses
+        .iter()
+        .filter(|found| found.site == Site::DependsOn)
+        .filter_map(Use::address)
+        .map(|address| rewriter.spelling(address))
+        .collect();
+    let mut heading = format!("Output `{name}`, for the recipe to read.");
+    if !waits.is_empty() && !rewriter.is_legacy() {
+        heading += " The elements after the first keep its `depends_on`.";
+        value = format!("[{value}, {}][0]", waits.join(", "));
+    }
+    layout.append(slot, &(comment(&heading) + &rewriter.tidy(&local(&names::output(name), &value))));
+    Ok(())
+}
+
+fn binding<'a>(
+    input: &Object<'a>,
+    variable: &Object<'a>,
+    rewriter: &Rewriter<'_, 'a>,
+    layout: &mut Layout,
+) -> Result<(), Diagnostic> {
+    let Some((unit, written)) = input.value() else { return Ok(()) };
+    let name = names::input(variable.address.name);
+    let value = rewriter.operand(unit.file, written);
+    let is_simple = variable.blocks().next().is_none()
+        && ["nullable", "ephemeral"].iter().all(|name| variable.argument(name).is_none());
+    let converted = match variable.argument("type").map(|(_, kind)| kind.as_keyword()) {
+        _ if rewriter.is_legacy() => Some(value.clone()),
+        None | Some(Some("any")) if is_simple => Some(value.clone()),
+        Some(Some(kind @ ("string" | "number" | "bool"))) if is_simple => Some(format!("to{kind}({value})")),
+        _ => None,
+    };
+    let text = match converted {
+        Some(value) if variable.flag("sensitive") && !rewriter.is_legacy() => {
+            local(&name, &format!("sensitive({value})"))
+        }
+        Some(value) => local(&name, &value),
+        None => through_module(input, variable, &value, rewriter, layout)?,
+    };
+    let heading = format!(
+        "`{}` of {}, as {} binds it.",
+        variable.address,
+        variable.base.unit.file.source().name,
+        unit.file.source().name
+    );
+    layout.append(Slot::Stage(input.stage()), &(comment(&heading) + &rewriter.tidy(&text)));
+    Ok(())
+}
+
+/// Only a variable can convert to any type and validate before its readers start, so
+/// the declaration moves, unchanged, into a child module that hands its value back.
+fn through_module<'a>(
+    input: &Object<'a>,
+    variable: &Object<'a>,
+    value: &str,
+    rewriter: &Rewriter<'_, 'a>,
+    layout: &mut Layout,
+) -> Result<String, Diagnostic> {
+    let (own, name) = (variable.address.name, names::input(variable.address.name));
+    let (folder, slot) = (format!("files/{name}"), Slot::Stage(input.stage()));
+    let context_name = format!("{RESERVED_PREFIX}context");
+    // What else its validations read is passed in as one list.
+    let mut context: Vec<String> = Vec::new();
+    for (index, layer) in variable.layers().enumerate() {
+        let (file, Some(block)) = (layer.unit.file, layer.block) else { continue };
+        let mut edits = Edits::default();
+        for reference in
+            variable.uses.iter().filter(|found| std::ptr::eq(found.unit.file, file)).filter_map(Use::reference)
+        {
+            context.push(match reference.subject {
+                Subject::Declared(address) if address != variable.address => rewriter.spelling(address),
+                Subject::Builtin("path", "module") => {
+                    format!("\"${{path.module}}/{}\"", syntax::escape(&rewriter.own_folder(file)))
+                }
+                _ => continue,
+            });
+            edits.replace(reference.span, format!("var.{context_name}[{}]", context.len() - 1));
+        }
+        let (extension, text) = if file.role.json {
+            (".tf.json", json_block(block, &edits.apply(&file.source().text, block.inner)))
+        } else {
+            (".tf", rewriter.tidy(&edits.apply(&file.source().text, block.span())))
+        };
+        let stem = if index == 0 { "variable".to_owned() } else { format!("{index:03}_override") };
+        layout.add(slot, format!("{folder}/{stem}{extension}"), text + "\n")?;
+    }
+    let flags: String = ["sensitive", "ephemeral"]
+        .iter()
+        .filter(|flag| variable.flag(flag))
+        .map(|flag| format!("{flag} = true\n"))
+        .collect();
+    let mut main = comment(&format!(
+        "Generated by assemble. Converts and validates the value that the recipe binds to `var.{own}`."
+    ));
+    main += &format!("\noutput \"value\" {{\nvalue = var.{own}\n{flags}}}\n");
+    let mut arguments = format!("{own} = {value}\n");
+    if !context.is_empty() {
+        main += &format!("\nvariable \"{context_name}\" {{\ntype = any\n}}\n");
+        arguments += &format!("{context_name} = [{}]\n", context.join(", "));
+    }
+    layout.add(slot, format!("{folder}/main.tf"), rewriter.tidy(&main))?;
+    Ok(format!(
+        "module \"{name}\" {{\nsource = \"./{folder}\"\n\n{arguments}}}\n\n{}",
+        local(&name, &format!("module.{name}.value"))
+    ))
+}

@@ -1,0 +1,100 @@
+//! The generator: a checked recipe in, a sorted tree of files in memory out.
+
+mod bindings;
+mod fragments;
+mod layout;
+pub mod lock;
+mod names;
+mod rewrite;
+mod settings;
+mod steps;
+
+use std::collections::BTreeMap;
+
+use crate::check::Checked;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::source::Place;
+use crate::terraform::Loader;
+use layout::{Layout, Slot};
+use rewrite::Rewriter;
+
+pub const FOLDER: &str = "blueprints";
+
+/// The largest file that is copied. Git hosts refuse larger ones.
+const MAX_COPY_SIZE: u64 = 100 * 1024 * 1024;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Generated {
+    pub bytes: Vec<u8>,
+    pub executable: bool,
+    /// The index of the first stage that needs it; `None` for the settings, which all need.
+    pub stage: Option<usize>,
+}
+
+/// A root module, by paths with forward slashes.
+#[derive(Clone, Debug, Default)]
+pub struct Blueprint {
+    pub files: BTreeMap<String, Generated>,
+}
+
+/// Where a generated root module keeps its state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    /// In the recipe's backend, or else under the project's `state/`.
+    OfRecipe,
+    /// Nowhere in particular: there is no backend, so it cannot touch the recipe's state.
+    Detached,
+}
+
+impl Blueprint {
+    /// The recipe must have passed its check.
+    pub fn generate(checked: &Checked, loader: &Loader, state: State) -> Result<Self, Diagnostic> {
+        let rewriter = Rewriter::new(checked, loader)?;
+        let mut layout = Layout::new(checked);
+        steps::records(checked, &mut layout);
+        fragments::place(checked, &rewriter, &mut layout)?;
+        bindings::compile(checked, &rewriter, &mut layout)?;
+        let mut blueprint = layout.finish(settings::files(checked, &rewriter, state))?;
+        for (path, stage) in &checked.copies {
+            let bytes = loader.files().read(path, MAX_COPY_SIZE).map_err(|error| loader.failure(path, &error))?;
+            let executable = loader.files().is_executable(path);
+            blueprint.add(names::copy(&loader.name(path)), Generated { bytes, executable, stage: Some(*stage) })?;
+        }
+        // `path.module` must lead to a folder, and git keeps no empty one.
+        for (folder, stage) in rewriter.module_folders() {
+            let inside = format!("{folder}/");
+            if !blueprint.files.range(inside.clone()..).next().is_some_and(|(path, _)| path.starts_with(&inside)) {
+                blueprint.add(format!("{inside}.gitkeep"), Generated::text(String::new(), Slot::Stage(*stage)))?;
+            }
+        }
+        Ok(blueprint)
+    }
+
+    /// The root module that is applied at a stage: the settings, and the stages up to that one.
+    pub fn through(mut self, stage: usize) -> Self {
+        self.files.retain(|_, file| file.stage <= Some(stage));
+        self
+    }
+
+    fn add(&mut self, path: String, file: Generated) -> Result<(), Diagnostic> {
+        match self.files.insert(path.clone(), file) {
+            None => Ok(()),
+            Some(_) => Err(Diagnostic::error(
+                Code::NameCollision,
+                Place::path(path),
+                "two files would be generated under this one name",
+            )
+            .help("rename one of the modules or files that it is named after")),
+        }
+    }
+}
+
+impl Generated {
+    fn text(text: String, slot: Slot) -> Self {
+        let stage = match slot {
+            Slot::Settings => None,
+            Slot::Stage(stage) => Some(stage),
+        };
+        Self { bytes: text.into_bytes(), executable: false, stage }
+    }
+}

@@ -1,0 +1,28 @@
+//! The names of what is generated. A step's name here is the address of its record in users' states, and must never change.
+
+use crate::library;
+use crate::recipe::RESERVED_PREFIX;
+
+/// The local that stands for a bound variable.
+pub fn input(variable: &str) -> String {
+    format!("{RESERVED_PREFIX}input_{variable}")
+}
+
+/// The local that holds an output's value, for inputs and steps to read.
+pub fn output(name: &str) -> String {
+    format!("{RESERVED_PREFIX}output_{name}")
+}
+
+/// The variable, the `terraform_data` record and the local of a `run` step.
+pub fn step(name: &str) -> String {
+    format!("{RESERVED_PREFIX}step_{name}")
+}
+
+/// Where the copy of a project's file or folder goes. `files` stands in for
+/// `library`, so that a relative path from a module still leads to the same thing.
+pub fn copy(path_in_project: &str) -> String {
+    match path_in_project.strip_prefix(library::FOLDER) {
+        Some(rest) if rest.is_empty() || rest.starts_with('/') => format!("files{rest}"),
+        _ => path_in_project.to_owned(),
+    }
+}

@@ -1,0 +1,114 @@
+//! Checks plain Terraform folders.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::Options;
+use super::context::{Checker, Context, Findings, Part};
+use super::rules::{self, files::Bases, values::Values};
+use super::tree::Tree;
+use crate::diagnostic::{Code, Diagnostic, has_errors};
+use crate::files;
+use crate::source::Place;
+use crate::terraform::eval::Scope;
+use crate::terraform::{Engine, Loader, Role};
+
+/// Checks `tops`, which must be real paths, and with `recursive` every folder below them.
+/// Gives the findings, and how many folders were checked.
+pub fn folders(checker: &Checker, tops: &[PathBuf], recursive: bool, options: &Options) -> (Vec<Diagnostic>, usize) {
+    let loader = checker.loader;
+    let mut diagnostics = Vec::new();
+    let mut paths = BTreeSet::new();
+    for top in tops {
+        let found = if recursive {
+            below(loader, top)
+        } else {
+            Vec::from_iter(holds_code(loader.list(top)).then(|| top.clone()))
+        };
+        if found.is_empty() {
+            let message = if recursive {
+                "there is no Terraform file in or below this folder"
+            } else {
+                "there is no Terraform file in this folder"
+            };
+            let help = (!recursive).then_some("`--recursive` checks the folders below it");
+            diagnostics
+                .push(Diagnostic::error(Code::MissingFile, Place::path(loader.name(top)), message).help_if(help));
+        }
+        paths.extend(found);
+    }
+    let paths: Vec<&Path> = paths.iter().map(PathBuf::as_path).collect();
+    let engine = options.engine.unwrap_or_default();
+    loader.preload(&paths, engine.dialect());
+    let (mut found, has_tofu_files) = check(checker, &paths, tops, engine, options);
+    if engine == Engine::Either && has_tofu_files && has_errors(&found) {
+        let (for_terraform, _) = check(checker, &paths, tops, Engine::Terraform, options);
+        if !has_errors(&for_terraform) {
+            found = for_terraform;
+        }
+    }
+    diagnostics.extend(found);
+    (diagnostics, paths.len())
+}
+
+fn holds_code(entries: &std::io::Result<Vec<files::Entry>>) -> bool {
+    entries.as_ref().map_or(true, |entries| entries.iter().any(|entry| Role::of(&entry.name).is_some()))
+}
+
+fn below(loader: &Loader, top: &Path) -> Vec<PathBuf> {
+    let folders = files::folders(loader.files(), top, &|_| true).into_iter().filter(|(_, entries)| holds_code(entries));
+    folders.map(|(path, _)| loader.files().resolve(&path).unwrap_or(path)).collect()
+}
+
+/// Also tells whether any folder has files that only OpenTofu loads.
+fn check(
+    checker: &Checker,
+    paths: &[&Path],
+    tops: &[PathBuf],
+    engine: Engine,
+    options: &Options,
+) -> (Vec<Diagnostic>, bool) {
+    // A folder that another one calls is no root: its bare paths start at the caller's folder, which also gives it its values.
+    let called: BTreeSet<&Path> = paths
+        .par_iter()
+        .flat_map_iter(|path| Context::of_child(checker, checker.plain(path, engine)).callees)
+        .filter_map(|callee| Some(callee.child?.folder.path.as_path()))
+        .collect();
+    let roots: BTreeSet<&Path> =
+        paths.iter().copied().filter(|path| !called.contains(path) || tops.iter().any(|top| top == path)).collect();
+    let (found, reached): (Vec<_>, Vec<_>) = roots.par_iter().map(|path| root(checker, path, engine, options)).unzip();
+    let children: BTreeSet<&Path> = reached.into_iter().flatten().chain(called).collect();
+    let in_children = children.par_iter().flat_map_iter(|path| {
+        let context = Context::of_child(checker, checker.plain(path, engine));
+        let mut findings = Findings::default();
+        if roots.contains(path) {
+            rules::structure::only_in_roots(&context, &mut findings);
+        } else {
+            rules::run(&context, &mut findings);
+        }
+        findings.into_diagnostics()
+    });
+    let diagnostics = found.into_par_iter().flatten().chain(in_children).collect();
+    (diagnostics, roots.iter().chain(&children).any(|path| checker.plain(path, engine).folder.has_tofu_files()))
+}
+
+/// Checks one root module, and gives the folders below it, which are checked once for all roots.
+fn root<'c>(
+    checker: &'c Checker,
+    path: &'c Path,
+    engine: Engine,
+    options: &Options,
+) -> (Vec<Diagnostic>, Vec<&'c Path>) {
+    let module = &checker.plain(path, engine).module;
+    let mut findings = Findings::default();
+    let values = Values::of_folder(checker.loader, path);
+    let context = Context::new(checker, Scope { module, given: values.given(module, options), base: path }, Part::Root);
+    rules::run(&context, &mut findings);
+    values.check(&context, options, &mut findings);
+    let tree = Tree::of(&context, rules::files::names_files, &mut findings);
+    let bases = Bases { working: path, machine: options.machine.as_deref() };
+    tree.instances(&context, &mut |context, instance| rules::files::check(context, instance, &bases, &mut findings));
+    (findings.into_diagnostics(), tree.children.iter().map(|(child, _)| child.folder.path.as_path()).collect())
+}

@@ -1,0 +1,35 @@
+//! The checker: modules in, diagnostics out. It runs nothing and reads only through its [`Loader`].
+//!
+//! A recipe is checked in one pass, not once a stage: every file knows the stage
+//! at which it joins, so a reference is sound when what it names joins no later.
+
+mod assets;
+mod context;
+mod folders;
+mod reach;
+mod recipe;
+mod rules;
+mod tree;
+mod unused;
+
+use std::path::PathBuf;
+
+pub use context::Checker;
+pub use folders::folders;
+pub use recipe::{Checked, Member, recipe};
+pub use unused::unused_module;
+
+use crate::terraform::Engine;
+
+/// What the command line adds to a check.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Takes the place of a recipe's `engine`.
+    pub engine: Option<Engine>,
+    /// Every required variable must have a value.
+    pub demand_values: bool,
+    /// The variables that `TF_VAR_*` gives a value.
+    pub from_environment: Vec<String>,
+    /// The user's home, when an engine is about to run here and so the files of this machine count too.
+    pub machine: Option<PathBuf>,
+}

@@ -1,0 +1,56 @@
+//! One file a rule. Each takes a [`Context`] and adds to the [`Findings`].
+
+pub mod calls;
+mod convergence;
+mod cycles;
+mod duplicates;
+pub mod files;
+mod functions;
+mod inputs;
+mod instances;
+mod overrides;
+mod refactoring;
+mod scopes;
+mod settings;
+mod stage_order;
+pub mod structure;
+pub mod templates;
+mod undeclared;
+mod unknown_values;
+pub mod values;
+mod variables;
+
+use super::context::{Context, Findings, Staging};
+
+/// The rules that hold for any set of files, even one that needs others to be whole.
+pub fn run_on_fragment(context: &Context, findings: &mut Findings) {
+    for unit in &context.module.units {
+        findings.extend(unit.stage, unit.file.diagnostics().iter().cloned());
+    }
+    structure::check(context, findings);
+    duplicates::check(context, findings);
+    variables::check(context, findings);
+    scopes::check(context, findings);
+    instances::check(context, findings);
+    functions::check(context, findings);
+    calls::check(context, findings);
+    cycles::check(context, findings);
+}
+
+/// The rules for a whole module.
+pub fn run(context: &Context, findings: &mut Findings) {
+    run_on_fragment(context, findings);
+    structure::only_in_roots(context, findings);
+    undeclared::check(context, findings);
+    overrides::check(context, findings);
+    refactoring::check(context, findings);
+    settings::check(context, findings);
+    convergence::check(context, findings);
+    unknown_values::check(context, findings);
+}
+
+/// The rules that only a recipe can break.
+pub fn run_staged<'a>(context: &Context<'_, 'a>, staging: &Staging<'_, 'a>, findings: &mut Findings) {
+    stage_order::check(context, staging, findings);
+    inputs::check(context, staging, findings);
+}

@@ -1,0 +1,146 @@
+//! A user's values fit their variables, and with `--vars` none is missing. No value is ever shown.
+
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::variables::check_value;
+use crate::check::Options;
+use crate::check::context::{Context, Findings};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::files::FileKind;
+use crate::source::Place;
+use crate::spelling;
+use crate::terraform::value::{Marks, Value};
+use crate::terraform::{Address, File, Kind, Loader, Module, Role, eval};
+
+/// The files of values for one root module, weakest first.
+pub struct Values<'a> {
+    files: Vec<&'a File>,
+    /// Where a missing value should go.
+    home: String,
+}
+
+fn read<'a>(loader: &'a Loader, path: &Path) -> &'a File {
+    loader.file(
+        path,
+        Role { values: true, json: path.extension().is_some_and(|extension| extension == "json"), ..Role::default() },
+    )
+}
+
+impl<'a> Values<'a> {
+    /// What an engine loads unasked.
+    pub fn of_folder(loader: &'a Loader, folder: &Path) -> Self {
+        let entries = loader.list(folder).iter().flatten().filter(|entry| entry.kind == FileKind::File);
+        let rank = |name: &str| match name.strip_suffix(".json").unwrap_or(name) {
+            "terraform.tfvars" => Some(0),
+            name => name.ends_with(".auto.tfvars").then_some(1),
+        };
+        let mut names: Vec<(u8, &str)> =
+            entries.filter_map(|entry| Some((rank(&entry.name)?, entry.name.as_str()))).collect();
+        names.sort_unstable();
+        Self {
+            files: names.iter().map(|(_, name)| read(loader, &folder.join(name))).collect(),
+            home: "terraform.tfvars".to_owned(),
+        }
+    }
+
+    /// `vars/<name>.tfvars`, in whichever one of its spellings is there.
+    pub fn of_recipe(loader: &'a Loader, project: &Path, name: &str, findings: &mut Findings) -> Self {
+        let mut stems = vec![name.to_owned(), name.replace('/', "-")];
+        stems.dedup();
+        let spellings =
+            stems.iter().flat_map(|stem| [format!("vars/{stem}.tfvars"), format!("vars/{stem}.tfvars.json")]);
+        let found: Vec<String> =
+            spellings.filter(|path| loader.files().kind(&project.join(path)) != FileKind::Missing).collect();
+        for second in found.iter().skip(1) {
+            let message = format!("both this file and `{}` hold the values of `{name}`", found[0]);
+            findings.push(
+                0,
+                Diagnostic::error(Code::NameCollision, Place::path(second), message).help("merge them into one"),
+            );
+        }
+        let home = found.first().cloned().unwrap_or_else(|| format!("vars/{name}.tfvars"));
+        Self { files: found.iter().map(|path| read(loader, &project.join(path))).collect(), home }
+    }
+
+    /// The values that take the place of defaults. Those from the environment are unknown: they are not ours to read.
+    pub fn given(&self, module: &Module<'a>, options: &Options) -> FxHashMap<&'a str, Value> {
+        let is_doubtful = self.files.iter().any(|file| file.is_incomplete());
+        let hidden = module
+            .names(Kind::Variable)
+            .filter(|name| is_doubtful || options.from_environment.iter().any(|set| set == name));
+        let written = self.files.iter().flat_map(|file| &file.body().attributes);
+        let known = written.map(|value| (&*value.name, eval::constant(&value.value).marked(Marks::PRIVATE)));
+        hidden.map(|name| (name, Value::UNKNOWN)).chain(known).collect()
+    }
+
+    pub fn check(&self, context: &Context<'_, 'a>, options: &Options, findings: &mut Findings) {
+        let mut in_blocks = FxHashSet::default();
+        for file in &self.files {
+            findings.extend(0, file.diagnostics().iter().cloned());
+            for block in &file.body().blocks {
+                in_blocks.insert(&*block.kind);
+                let error = Diagnostic::error(
+                    Code::InvalidValue,
+                    file.place(block.kind.span),
+                    "a file of values holds no blocks",
+                )
+                .help("write `name = value`");
+                findings.extend(0, (!context.is_legacy()).then_some(error));
+            }
+            for value in &file.body().attributes {
+                let (name, place) = (&value.name, || file.place(value.span()));
+                let address = Address::new(Kind::Variable, name);
+                let Some(variable) = context.module.get(address) else {
+                    let warning = Diagnostic::warning(
+                        Code::UnusedValue,
+                        place(),
+                        format!("there is no variable `{name}`, so this value is not used"),
+                    );
+                    findings.extend(
+                        0,
+                        (!context.excuses(address))
+                            .then(|| warning.help_if(spelling::hint(name, context.module.names(Kind::Variable)))),
+                    );
+                    continue;
+                };
+                let fault = if let Some(input) = context.module.get(address.with_kind(Kind::Input)) {
+                    Some(
+                        Diagnostic::warning(
+                            Code::UnusedValue,
+                            place(),
+                            format!("the recipe binds `{address}`, so this value is not used"),
+                        )
+                        .also(input.place(), "bound here"),
+                    )
+                } else if eval::first_non_constant(&value.value).is_some() {
+                    let message = format!("the value of `{name}` must be a constant, with no reference or function");
+                    Some(Diagnostic::error(Code::InvalidValue, place(), message).help("text needs quotes"))
+                } else {
+                    check_value(variable, context.engine(), &eval::constant(&value.value), place, "value")
+                };
+                findings.extend(variable.stage(), fault);
+            }
+        }
+        for variable in
+            context.module.all(Kind::Variable).filter(|variable| options.demand_values && !variable.has_default())
+        {
+            let name = variable.address.name;
+            if !context.scope.given.contains_key(name)
+                && !in_blocks.contains(name)
+                && context.module.get(Address::new(Kind::Input, name)).is_none()
+            {
+                let diagnostic = Diagnostic::error(
+                    Code::MissingValue,
+                    variable.place(),
+                    format!("required variable `{name}` has no value"),
+                );
+                findings.push(
+                    variable.stage(),
+                    diagnostic.help(format!("set it in `{}`, or as `TF_VAR_{name}`", self.home)),
+                );
+            }
+        }
+    }
+}

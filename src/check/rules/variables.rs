@@ -1,0 +1,63 @@
+//! A variable has a valid name and type, and a default that fits.
+
+use super::calls::META_ARGUMENTS;
+use crate::check::context::{Context, Findings};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::source::Place;
+use crate::terraform::types::{Mismatch, Type};
+use crate::terraform::value::{Data, Value};
+use crate::terraform::{Engine, Kind, Object, eval};
+
+pub fn check(context: &Context, findings: &mut Findings) {
+    for variable in context.module.all(Kind::Variable) {
+        let name = variable.address.name;
+        let mut fail = |diagnostic| findings.push(variable.stage(), diagnostic);
+        if !context.is_legacy() && (META_ARGUMENTS.contains(&name) || matches!(name, "lifecycle" | "locals")) {
+            let message = format!("no variable may be called `{name}`, since that has a meaning in a `module` block");
+            fail(Diagnostic::error(Code::InvalidBlock, variable.place(), message));
+        }
+        let kind = match variable.argument("type").map(|(unit, written)| (unit, Type::parse(written, context.engine())))
+        {
+            Some((unit, Err(invalid))) => {
+                fail(
+                    Diagnostic::error(Code::InvalidType, unit.place(invalid.span), invalid.message)
+                        .help_if(invalid.help),
+                );
+                continue;
+            }
+            Some((_, Ok(kind))) => kind,
+            None => Type::Any,
+        };
+        let Some((unit, default)) = variable.argument("default").filter(|_| !context.is_legacy()) else { continue };
+        let value = eval::constant(default);
+        if let Err(why) = kind.convert(&value) {
+            fail(misfit(variable, unit.place(default.span), "default", why));
+        } else if matches!(value.data, Data::Null)
+            && variable.argument("nullable").is_some_and(|(_, flag)| flag.as_bool() == Some(false))
+        {
+            fail(misfit(
+                variable,
+                unit.place(default.span),
+                "default",
+                Mismatch("it is null, but `nullable` is false".to_owned()),
+            ));
+        }
+    }
+}
+
+/// Holds a value from elsewhere against a variable's type. `what` says where it comes from.
+pub fn check_value(
+    variable: &Object,
+    engine: Engine,
+    value: &Value,
+    place: impl FnOnce() -> Place,
+    what: &str,
+) -> Option<Diagnostic> {
+    let why = Type::of(variable, engine).convert(value).err()?;
+    let (unit, kind) = variable.argument("type")?;
+    Some(misfit(variable, place(), what, why).also(unit.place(kind.span), "its type"))
+}
+
+fn misfit(variable: &Object, place: Place, what: &str, Mismatch(why): Mismatch) -> Diagnostic {
+    Diagnostic::error(Code::InvalidValue, place, format!("this {what} does not fit `{}`: {why}", variable.address))
+}

@@ -1,0 +1,101 @@
+//! The command line: one file a command.
+
+mod build;
+mod check;
+mod list;
+mod output;
+mod shorthand;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+
+use crate::check::Options;
+use crate::project::Project;
+use crate::terraform::Engine;
+
+/// Assemble staged Terraform from library modules, and prove every reference before any plan.
+#[derive(Parser)]
+#[command(
+    name = "assemble",
+    version,
+    override_usage = "assemble [OPTIONS] <NAME>...\n       assemble [OPTIONS] <COMMAND>"
+)]
+#[command(after_help = "`assemble NAME...` is short for `assemble build NAME...`.")]
+struct Cli {
+    #[command(flatten)]
+    global: Global,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check recipes, then write their blueprints
+    Build(build::Build),
+    /// Check recipes, or plain Terraform folders, and write nothing
+    Check(check::Check),
+    /// Show the recipes and their variants
+    List(list::List),
+}
+
+/// The options that every command takes.
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+struct Global {
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    directory: Option<PathBuf>,
+    /// Whose rules and binary to use, in place of the recipe's `engine`
+    #[arg(long, global = true, value_parser = engine_parser())]
+    engine: Option<Engine>,
+}
+
+fn engine_parser() -> impl TypedValueParser<Value = Engine> {
+    PossibleValuesParser::new(Engine::NAMED.map(|(name, _)| name))
+        .map(|name| Engine::from_name(&name).unwrap_or_default())
+}
+
+impl Global {
+    /// The project lives until the process ends: freeing its syntax trees would only cost time.
+    fn project(&self) -> Result<&'static Project> {
+        Ok(Box::leak(Box::new(Project::find(Path::new("."))?)))
+    }
+
+    fn options(&self) -> Options {
+        let names =
+            std::env::vars_os().filter_map(|(name, _)| Some(name.to_str()?.strip_prefix("TF_VAR_")?.to_owned()));
+        Options { engine: self.engine, from_environment: names.collect(), ..Options::default() }
+    }
+}
+
+pub fn run(arguments: Vec<OsString>) -> ExitCode {
+    let cli = match Cli::try_parse_from(shorthand::expand(&Cli::command(), arguments)) {
+        Ok(cli) => cli,
+        Err(error) => {
+            _ = error.print();
+            // Exit status 2 is kept for pending changes, as in Terraform.
+            return if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+        }
+    };
+    dispatch(cli).unwrap_or_else(|error| {
+        output::failure(&error);
+        ExitCode::FAILURE
+    })
+}
+
+fn dispatch(Cli { global, command }: Cli) -> Result<ExitCode> {
+    if let Some(directory) = &global.directory {
+        std::env::set_current_dir(directory).with_context(|| format!("cannot enter `{}`", directory.display()))?;
+    }
+    match command {
+        Some(Command::Build(command)) => command.run(&global),
+        Some(Command::Check(command)) => command.run(&global),
+        Some(Command::List(command)) => command.run(&global),
+        None => output::print(&Cli::command().render_help().ansi().to_string()).map(|()| ExitCode::SUCCESS),
+    }
+}

@@ -1,0 +1,89 @@
+//! The kinds of finding. Their names are part of the public contract.
+
+macro_rules! codes {
+    ($($variant:ident => $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Code { $($variant,)* }
+
+        impl Code {
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+        }
+    };
+}
+
+codes! {
+    BackendInModule => "backend-in-module",
+    DeclaredLater => "declared-later",
+    DependencyCycle => "dependency-cycle",
+    DuplicateDeclaration => "duplicate-declaration",
+    EditedFile => "edited-file",
+    EngineMismatch => "engine-mismatch",
+    ForeignFile => "foreign-file",
+    IgnoredFile => "ignored-file",
+    IncludeCycle => "include-cycle",
+    InstanceKey => "instance-key",
+    InvalidBlock => "invalid-block",
+    InvalidInput => "invalid-input",
+    InvalidManifest => "invalid-manifest",
+    InvalidOverride => "invalid-override",
+    InvalidReference => "invalid-reference",
+    InvalidType => "invalid-type",
+    InvalidValue => "invalid-value",
+    LateBlock => "late-block",
+    LegacySyntax => "legacy-syntax",
+    LimitExceeded => "limit-exceeded",
+    MissingArgument => "missing-argument",
+    MissingFile => "missing-file",
+    MissingTemplateVariable => "missing-template-variable",
+    MissingValue => "missing-value",
+    NameCollision => "name-collision",
+    NeverConverges => "never-converges",
+    OutsideProject => "outside-project",
+    ProviderConflict => "provider-conflict",
+    ReservedName => "reserved-name",
+    StillDeclared => "still-declared",
+    Syntax => "syntax",
+    UndeclaredReference => "undeclared-reference",
+    UnknownArgument => "unknown-argument",
+    UnknownAttribute => "unknown-attribute",
+    UnknownFunction => "unknown-function",
+    UnknownModule => "unknown-module",
+    UnknownRecipe => "unknown-recipe",
+    UnknownUntilApply => "unknown-until-apply",
+    UnreadableFile => "unreadable-file",
+    UnusedValue => "unused-value",
+    WrongArity => "wrong-arity",
+}
+
+impl Code {
+    /// Whether `# assemble:ignore` may silence it. It may not where no right
+    /// blueprint could be written, or where files or state are at stake.
+    pub fn can_be_ignored(self) -> bool {
+        use Code::*;
+        !matches!(
+            self,
+            BackendInModule
+                | EditedFile
+                | ForeignFile
+                | IncludeCycle
+                | InvalidInput
+                | InvalidManifest
+                | LimitExceeded
+                | NameCollision
+                | OutsideProject
+                | ReservedName
+                | Syntax
+                | UnknownModule
+                | UnknownRecipe
+                | UnreadableFile
+        )
+    }
+}
+
+impl std::fmt::Display for Code {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name())
+    }
+}

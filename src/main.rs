@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    tf_assemble::run(std::env::args_os())
+}

@@ -1,0 +1,61 @@
+//! Carries out a [`Survey`], so that stopping at any moment loses nothing.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use walkdir::WalkDir;
+
+use super::{Change, Survey};
+use crate::blueprint::lock;
+
+/// Each file is written under this name and then renamed. It is fixed, so that the next build finds what a killed one left.
+const SCRATCH: &str = ".assemble.tmp";
+
+impl Survey {
+    /// The survey must have no diagnostics, and the project's lock must have been held since it was made.
+    pub fn write(&self) -> Result<()> {
+        _ = fs::remove_file(self.folder.join(SCRATCH));
+        if self.is_current() {
+            return Ok(());
+        }
+        // Until the last step the lock vouches for both the old and the new content of each file.
+        self.put(lock::NAME, self.old_lock.merged(&self.new_lock).to_string().as_bytes(), false)?;
+        for (path, _) in self.changes.iter().filter(|(_, change)| *change == Change::Remove) {
+            fs::remove_file(self.folder.join(path)).with_context(|| format!("cannot remove `{}/{path}`", self.name))?;
+        }
+        for path in self.old_lock.paths().filter(|path| !self.new_lock.lists(path)) {
+            let file = self.folder.join(path);
+            // This stops at the first folder that still holds something.
+            _ = file.ancestors().skip(1).take_while(|folder| *folder != self.folder).try_for_each(fs::remove_dir);
+        }
+        for (path, _) in &self.changes {
+            if let Some(file) = self.blueprint.files.get(path) {
+                self.put(path, &file.bytes, file.executable)?;
+            }
+        }
+        self.put(lock::NAME, self.new_lock.to_string().as_bytes(), false)
+    }
+
+    fn put(&self, path: &str, bytes: &[u8], executable: bool) -> Result<()> {
+        let (scratch, target) = (self.folder.join(SCRATCH), self.folder.join(path));
+        let result = replace(&scratch, &target, bytes, executable);
+        if result.is_err() {
+            _ = fs::remove_file(&scratch);
+        }
+        result.with_context(|| format!("cannot write `{}/{path}`", self.name))
+    }
+}
+
+fn replace(scratch: &Path, target: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
+    fs::create_dir_all(target.parent().unwrap_or(target))?;
+    if target.is_dir() && !target.is_symlink() {
+        WalkDir::new(target).contents_first(true).into_iter().try_for_each(|entry| fs::remove_dir(entry?.path()))?;
+    }
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, if executable { 0o777 } else { 0o666 });
+    options.write(true).create_new(true).open(scratch)?.write_all(bytes)?;
+    fs::rename(scratch, target)
+}

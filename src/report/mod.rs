@@ -1,0 +1,4 @@
+//! One renderer a format. None quotes a line of a user's values.
+
+pub mod human;
+pub mod json;
