@@ -1,0 +1,9 @@
+//! Tests with the real engines and providers: `cargo test --test engine`.
+//!
+//! What they need is installed on first use, and they fail when it cannot be. None reaches a cloud.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod tools;
+mod validate;
