@@ -1,0 +1,10 @@
+variable "mongodb_uri" {
+  description = "Connection string of the masters' database, with its credentials."
+  type        = string
+  sensitive   = true
+
+  validation {
+    condition     = can(regex("^mongodb(\\+srv)?://[^[:cntrl:]]+$", var.mongodb_uri))
+    error_message = "Give a mongodb:// or mongodb+srv:// connection string, on one line."
+  }
+}
