@@ -2,6 +2,7 @@
 
 mod build;
 mod check;
+mod explain;
 mod list;
 mod output;
 mod shorthand;
@@ -41,6 +42,8 @@ enum Command {
     Check(check::Check),
     /// Show the recipes and their variants
     List(list::List),
+    /// Say what a diagnostic's code means, and what to do about it
+    Explain(explain::Explain),
 }
 
 /// The options that every command takes.
@@ -96,6 +99,7 @@ fn dispatch(Cli { global, command }: Cli) -> Result<ExitCode> {
         Some(Command::Build(command)) => command.run(&global),
         Some(Command::Check(command)) => command.run(&global),
         Some(Command::List(command)) => command.run(&global),
+        Some(Command::Explain(command)) => command.run(),
         None => output::print(&Cli::command().render_help().ansi().to_string()).map(|()| ExitCode::SUCCESS),
     }
 }

@@ -1,4 +1,4 @@
-//! The kinds of finding. Their names are part of the public contract.
+//! The kinds of finding. Their names are part of the public contract, and each has a section in `docs/codes.md`.
 
 macro_rules! codes {
     ($($variant:ident => $name:literal,)*) => {
@@ -6,6 +6,8 @@ macro_rules! codes {
         pub enum Code { $($variant,)* }
 
         impl Code {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
             pub fn name(self) -> &'static str {
                 match self { $(Self::$variant => $name,)* }
             }
@@ -43,6 +45,7 @@ codes! {
     OutsideProject => "outside-project",
     ProviderConflict => "provider-conflict",
     ReservedName => "reserved-name",
+    StaleBlueprint => "stale-blueprint",
     StillDeclared => "still-declared",
     Syntax => "syntax",
     UndeclaredReference => "undeclared-reference",
@@ -74,6 +77,7 @@ impl Code {
                 | NameCollision
                 | OutsideProject
                 | ReservedName
+                | StaleBlueprint
                 | Syntax
                 | UnknownModule
                 | UnknownRecipe

@@ -1,6 +1,7 @@
 //! Findings, in one model for every report format.
 
 mod code;
+mod manual;
 
 pub use code::Code;
 
