@@ -11,6 +11,8 @@ mod steps;
 
 use std::collections::BTreeMap;
 
+pub use layout::comment;
+
 use crate::check::Checked;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Place;

@@ -13,7 +13,7 @@ use crate::diagnostic::{Code, Diagnostic, has_errors};
 use crate::files;
 use crate::source::Place;
 use crate::terraform::eval::Scope;
-use crate::terraform::{Engine, Loader, Role};
+use crate::terraform::{Engine, Kind, Loader, Object, Role};
 
 /// Checks `tops`, which must be real paths, and with `recursive` every folder below them.
 /// Gives the findings, and how many folders were checked.
@@ -78,7 +78,8 @@ fn check(
         .collect();
     let roots: BTreeSet<&Path> =
         paths.iter().copied().filter(|path| !called.contains(path) || tops.iter().any(|top| top == path)).collect();
-    let (found, reached): (Vec<_>, Vec<_>) = roots.par_iter().map(|path| root(checker, path, engine, options)).unzip();
+    let (found, reached): (Vec<_>, Vec<_>) =
+        roots.par_iter().map(|path| root(checker, path, tops, engine, options)).unzip();
     let children: BTreeSet<&Path> = reached.into_iter().flatten().chain(called).collect();
     let in_children = children.par_iter().flat_map_iter(|path| {
         let context = Context::of_child(checker, checker.plain(path, engine));
@@ -98,6 +99,7 @@ fn check(
 fn root<'c>(
     checker: &'c Checker,
     path: &'c Path,
+    tops: &[PathBuf],
     engine: Engine,
     options: &Options,
 ) -> (Vec<Diagnostic>, Vec<&'c Path>) {
@@ -108,7 +110,14 @@ fn root<'c>(
     rules::run(&context, &mut findings);
     values.check(&context, options, &mut findings);
     let tree = Tree::of(&context, rules::files::names_files, &mut findings);
-    let bases = Bases { working: path, machine: options.machine.as_deref() };
+    // A backend shows that a folder is a root, as does the user's naming it.
+    let has_backend = module
+        .all(Kind::Settings)
+        .flat_map(Object::blocks)
+        .any(|(_, block)| matches!(&*block.kind, "backend" | "cloud"));
+    let is_root = has_backend || tops.iter().any(|top| top == path);
+    let found_below = tops.iter().map(PathBuf::as_path).find(|top| !is_root && path.starts_with(top));
+    let bases = Bases { working: path, machine: options.machine.as_deref(), found_below };
     tree.instances(&context, &mut |context, instance| rules::files::check(context, instance, &bases, &mut findings));
     (findings.into_diagnostics(), tree.children.iter().map(|(child, _)| child.folder.path.as_path()).collect())
 }

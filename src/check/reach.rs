@@ -23,7 +23,6 @@ impl<'a> Context<'_, 'a> {
             return Reach::Possible;
         }
         let mut is_certain = true;
-        let mut certain_at_plan = self.has_instances(object) == Some(true);
         for guard in object.uses.guards(found) {
             let value = |expr| self.scope.evaluate(found.unit, expr);
             let (value, passes): (Value, Option<bool>) = match guard {
@@ -33,21 +32,20 @@ impl<'a> Context<'_, 'a> {
                     let passes = value.boolean().map(|actual| actual == wanted);
                     (value, passes)
                 }
-                Guard::Loop(collection) | Guard::Dynamic(collection) => {
+                Guard::Loop(collection) => {
                     let value = value(collection);
                     let passes = value.has_elements();
                     (value, passes)
                 }
             };
-            match (guard, passes) {
-                (_, Some(false)) if !value.marks.variable => return Reach::Harmless,
-                // `validate` evaluates a dynamic block's content once when it cannot tell how often.
-                (Guard::Dynamic(_), passes) => certain_at_plan &= passes == Some(true),
-                (_, Some(true)) => needs_variables |= value.marks.variable,
+            match passes {
+                Some(false) if !value.marks.variable => return Reach::Harmless,
+                Some(true) => needs_variables |= value.marks.variable,
                 _ => is_certain = false,
             }
         }
-        if is_certain && (certain_at_plan || !needs_variables) { Reach::Certain } else { Reach::Possible }
+        let is_planned = || self.has_instances(object) == Some(true);
+        if is_certain && (!needs_variables || is_planned()) { Reach::Certain } else { Reach::Possible }
     }
 
     /// Whether `count`, `for_each` or `enabled` leaves the object any instance.

@@ -234,7 +234,7 @@ impl<'a> Pass<'a> {
         rules::run_staged(&context, staging, &mut findings);
         values.check(&context, options, &mut findings);
         let working = files::join(project, format!("blueprints/{}", recipe.name));
-        let bases = Bases { working: &working, machine: options.machine.as_deref() };
+        let bases = Bases { working: &working, machine: options.machine.as_deref(), found_below: None };
         tree.instances(&context, &mut |context, instance| {
             rules::files::check(context, instance, &bases, &mut findings)
         });

@@ -6,6 +6,7 @@ mod explain;
 mod list;
 mod output;
 mod shorthand;
+mod vars;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -44,6 +45,8 @@ enum Command {
     List(list::List),
     /// Say what a diagnostic's code means, and what to do about it
     Explain(explain::Explain),
+    /// Print a commented .tfvars skeleton for a recipe, required values first
+    Vars(vars::Vars),
 }
 
 /// The options that every command takes.
@@ -100,6 +103,7 @@ fn dispatch(Cli { global, command }: Cli) -> Result<ExitCode> {
         Some(Command::Check(command)) => command.run(&global),
         Some(Command::List(command)) => command.run(&global),
         Some(Command::Explain(command)) => command.run(),
+        Some(Command::Vars(command)) => command.run(&global),
         None => output::print(&Cli::command().render_help().ansi().to_string()).map(|()| ExitCode::SUCCESS),
     }
 }

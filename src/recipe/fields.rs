@@ -91,7 +91,13 @@ impl<'a> Fields<'a> {
                 continue;
             };
             match seen.insert(text, name.span) {
-                None => settings.push(Setting { name: text, name_span: name.span, value, file: self.file }),
+                None => settings.push(Setting {
+                    name: text,
+                    name_span: name.span,
+                    value,
+                    file: self.file,
+                    inherited: false,
+                }),
                 Some(first) => self.diagnostics.push(
                     Diagnostic::error(
                         Code::DuplicateDeclaration,

@@ -74,6 +74,8 @@ pub struct Setting<'a> {
     pub name_span: Span,
     pub value: &'a Expr,
     pub file: &'a File,
+    /// It was written for other recipes too, so this one need not have a use for it.
+    pub inherited: bool,
 }
 
 impl Setting<'_> {

@@ -61,7 +61,11 @@ impl<'a> Splicer<'_, 'a> {
         }
         self.recipe.engine = manifest.engine.unwrap_or(self.recipe.engine);
         self.recipe.backend = manifest.backend.map(|block| (file, block)).or(self.recipe.backend);
-        set_defaults(&mut self.recipe, manifest.defaults);
+        let inherited = self.open.len() > 1;
+        set_defaults(
+            &mut self.recipe,
+            manifest.defaults.into_iter().map(|default| Setting { inherited, ..default }).collect(),
+        );
     }
 
     fn include(&mut self, place: Place, typed: &Name) -> Result<(), Diagnostic> {
@@ -126,6 +130,7 @@ fn derive<'a>(base: &Recipe<'a>, variant: Variant<'a>) -> Recipe<'a> {
     let mut recipe = base.clone();
     recipe.name = format!("{}@{}", base.name, variant.name);
     recipe.description = variant.description.or(recipe.description);
+    recipe.defaults.iter_mut().for_each(|default| default.inherited = true);
     set_defaults(&mut recipe, variant.defaults);
     let mentions = || base.stages.iter().flat_map(|stage| &stage.modules);
     for (old, _) in &variant.replace {

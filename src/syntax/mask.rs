@@ -129,7 +129,7 @@ impl Masker<'_> {
     fn unclosed(&self, opener: Token) -> Fault {
         let written = self.text[opener.range()].trim_end();
         let message = match opener.kind {
-            Kind::OpenHeredoc => format!("no line holds the closing marker of `{written}` alone"),
+            Kind::OpenHeredoc => "no line holds this heredoc's closing marker alone".to_owned(),
             Kind::OpenQuote => "this string is not closed on its line".to_owned(),
             _ => format!("this `{written}` is never closed"),
         };

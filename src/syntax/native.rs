@@ -121,6 +121,7 @@ fn explain(
         (_, message) if message.starts_with("invalid escape") => {
             "this is no escape sequence; write `\\\\` for a backslash".to_owned()
         }
+        (Some('%'), "unexpected token") => "this directive is unknown, or closes nothing".to_owned(),
         (_, "expected newline or eof") => "expected the end of the line".to_owned(),
         (_, message) if message.starts_with("invalid block body") => {
             "expected `}`; a block on one line holds one argument and nothing else".to_owned()

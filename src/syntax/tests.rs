@@ -96,6 +96,8 @@ fn format_aligns_like_the_engines() {
 }
 
 proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
     #[test]
     fn quoted_text_reads_back_unchanged(text in "[a$%{}\"\\\\\n\té~]{0,12}") {
         let parsed = parse_expression(&quote(&text), &|at| at).unwrap();

@@ -113,7 +113,10 @@ impl Type {
     }
 
     fn field(key: &Expr, value: &Expr) -> Result<Field, Invalid> {
-        let Some(name) = key.as_str() else { return invalid(key, "an attribute's name must be a plain word", None) };
+        // A quoted name is longer in the text than it is.
+        let Some(name) = key.as_str().filter(|name| name.len() >= key.span.range().len()) else {
+            return invalid(key, "an attribute's name must be a bare word", None);
+        };
         let (kind, default) = match &value.kind {
             ExprKind::Call(call) if call.name.text == "optional" => match &call.arguments[..] {
                 [kind] => (Self::constraint(kind)?, Some(Data::Null.into())),

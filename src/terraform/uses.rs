@@ -77,10 +77,8 @@ pub enum Guard<'a> {
     Absorbed,
     /// Evaluated when the condition has this value.
     When(&'a Expr, bool),
-    /// Evaluated for each element, in a `for`.
+    /// Evaluated for each element, in a `for` or a `dynamic` block.
     Loop(&'a Expr),
-    /// Evaluated for each element, in a `dynamic` block.
-    Dynamic(&'a Expr),
     /// A symbol hides `var`, `local` or `path`, so nothing here can be evaluated out of context.
     Shadowed,
 }
@@ -326,7 +324,7 @@ impl<'a> Walker<'a> {
         match block.body.value("for_each") {
             Some(collection) => {
                 self.expression(collection);
-                self.guarded(Guard::Dynamic(collection), contents);
+                self.guarded(Guard::Loop(collection), contents);
             }
             None => contents(self),
         }

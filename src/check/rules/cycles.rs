@@ -263,8 +263,10 @@ impl Opened<'_, '_> {
 fn counts(engine: Engine, object: &Object, found: &Use) -> bool {
     match found.site {
         Site::ActionTrigger => false,
+        // A step that looks ahead is reported for that, and no other can be part of a loop.
+        _ if object.address.kind == Kind::Step => false,
         _ if found.address() != Some(object.address) || object.address.kind == Kind::Module => true,
-        Site::Argument => true,
+        Site::Argument | Site::ReplaceTriggeredBy => true,
         Site::Repetition => !engine.allows(Engine::OpenTofu),
         _ => false,
     }

@@ -19,6 +19,8 @@ pub struct Bases<'p> {
     pub working: &'p Path,
     /// The user's home, when the files of this machine count too.
     pub machine: Option<&'p Path>,
+    /// Set when `working` was merely found below this folder, and may be a module for a root further up.
+    pub found_below: Option<&'p Path>,
 }
 
 /// A file whose path is known.
@@ -98,10 +100,21 @@ impl<'a> Rule<'_, 'a> {
                 templates::call(self, object, found, &named)
             }
             FileKind::File | FileKind::Special => None,
+            _ if self.suits_another_root(&named) => None,
             kind => self
                 .is_certain(object, found, named.marks)
                 .then(|| vec![self.missing(found.unit, argument, &named, kind)]),
         }
+    }
+
+    /// Whether a bare path would name a file, or lead out of sight, if the engine ran further up.
+    fn suits_another_root(&self, named: &Named) -> bool {
+        let Some(Bases { working, found_below: Some(top), .. }) = self.bases else { return false };
+        let written = files::relative(&named.path, working);
+        let mut paths =
+            working.ancestors().take_while(|root| root.starts_with(top)).map(|root| files::join(root, &written));
+        let disk = self.context.checker.loader.files();
+        !named.marks.module_path && paths.any(|path| !path.starts_with(top) || disk.kind(&path) == FileKind::File)
     }
 
     fn missing(&self, unit: Unit, argument: &Expr, named: &Named, kind: FileKind) -> Diagnostic {

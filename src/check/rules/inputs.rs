@@ -42,10 +42,10 @@ fn defaults<'a>(context: &Context<'_, 'a>, staging: &Staging<'_, 'a>, findings: 
     for default in &staging.recipe.defaults {
         let address = Address::new(Kind::Variable, default.name);
         let Some(variable) = context.module.get(address) else {
-            findings.extend(
-                last,
-                (!context.excuses(address)).then(|| undeclared::report(context, address, default.place(), last)),
-            );
+            let is_for_others =
+                default.inherited && !staging.library.suppliers(address, context.engine().dialect()).is_empty();
+            let is_fault = !is_for_others && !context.excuses(address);
+            findings.extend(last, is_fault.then(|| undeclared::report(context, address, default.place(), last)));
             continue;
         };
         let place = || default.file.place(default.value.span);

@@ -81,10 +81,20 @@ impl<'a> Rule<'_, 'a> {
         let step = &self.reference.rest[0];
         match self.target.repetition() {
             Some(repetition) if step.attribute().is_some() => Some(self.missing_key(step, repetition)),
+            Some("for_each") => self.splat_of_map(),
             None if step.literal_key().is_some() => Some(self.spare_key(step)),
             None if self.is_position(step) => self.when_evaluated(self.spare_key(step), true),
             _ => None,
         }
+    }
+
+    /// A splat takes the whole map of instances for one element, and then looks for the attribute among their keys.
+    fn splat_of_map(&self) -> Option<Diagnostic> {
+        let [Step { kind: StepKind::Splat | StepKind::AttributeSplat, .. }, step, ..] = self.reference.rest else {
+            return None;
+        };
+        let is_key = self.has_key(step.attribute()?).is_some_and(|(has, _)| has);
+        self.when_evaluated(self.missing_key(step, "for_each"), true).filter(|_| !is_key)
     }
 
     fn module(&self) -> Option<Diagnostic> {
@@ -97,7 +107,7 @@ impl<'a> Rule<'_, 'a> {
             Some("count") if first.attribute().is_some() => {
                 return self.when_evaluated(self.missing_key(first, "count"), false);
             }
-            Some("for_each") if is_splat => return None,
+            Some("for_each") if is_splat => return self.splat_of_map(),
             // After a dot comes a key, which may happen to look like the name of an output.
             Some(repetition @ "for_each") if first.attribute().is_some() => match self.has_key(first.attribute()?) {
                 Some((false, needs_variables)) if !needs_variables || self.has_output(first) == Some(true) => {

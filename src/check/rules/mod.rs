@@ -10,6 +10,7 @@ mod inputs;
 mod instances;
 mod overrides;
 mod refactoring;
+mod repetition;
 mod scopes;
 mod settings;
 mod stage_order;
@@ -30,6 +31,7 @@ pub fn run_on_fragment(context: &Context, findings: &mut Findings) {
     structure::check(context, findings);
     duplicates::check(context, findings);
     variables::check(context, findings);
+    repetition::check(context, findings);
     scopes::check(context, findings);
     instances::check(context, findings);
     functions::check(context, findings);

@@ -4,6 +4,7 @@ use super::undeclared;
 use crate::check::context::{Context, Findings};
 use crate::check::tree::MAX_DEPTH;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::syntax::{Expr, ExprKind};
 use crate::terraform::{Address, Kind, Object, Target};
 
 /// Where a target's path ends.
@@ -45,7 +46,7 @@ pub fn check<'a>(context: &Context<'_, 'a>, findings: &mut Findings) {
     }
 }
 
-fn look_up<'c, 'a>(context: &Context<'c, 'a>, path: &[(Address, Option<&crate::syntax::Expr>)]) -> Lookup<'c, 'a> {
+fn look_up<'c, 'a>(context: &Context<'c, 'a>, path: &[(Address, Option<&Expr>)]) -> Lookup<'c, 'a> {
     let [(address, _), rest @ ..] = path else { return Lookup::Unknown };
     let Some(object) = context.module.get(*address) else {
         return if context.excuses(*address) { Lookup::Unknown } else { Lookup::Absent };
@@ -94,7 +95,11 @@ fn still_declared<'a>(
     let Lookup::Found { object, single } = look_up(context, &from.path) else { return None };
     // With a key on either side, one instance moves. Without a key, only a single object has that instance.
     let moves_instance = to.is_some_and(|to| to.path.last().is_some_and(|(_, key)| key.is_some()));
-    if from.has_keys() || (!single && (moves_instance || object.lifecycle("enabled").is_some())) {
+    let is_there = match from.path[..] {
+        [(_, Some(key))] => has_instance(context, object, key) == Some(true),
+        _ => !from.has_keys() && (single || !moves_instance && object.lifecycle("enabled").is_none()),
+    };
+    if !is_there {
         return None;
     }
     let (unit, written) = block.argument("from")?;
@@ -103,4 +108,14 @@ fn still_declared<'a>(
     let diagnostic = Diagnostic::error(Code::StillDeclared, unit.place(block.base.header.to(written.span)), message)
         .also(object.place(), "declared here");
     Some((block.stage().max(context.module.get(from.first())?.stage()), diagnostic))
+}
+
+/// Whether an object has the instance of this key whatever its variables are.
+fn has_instance<'a>(context: &Context<'_, 'a>, object: &Object<'a>, key: &Expr) -> Option<bool> {
+    let (unit, written) = object.argument(object.repetition()?)?;
+    let instances = Some(context.scope.evaluate(unit, written)).filter(|value| !value.marks.variable)?;
+    match &key.kind {
+        ExprKind::Number(index) => Some(*index < instances.number()?),
+        _ => Some(instances.map()?.contains_key(key.as_str()?)),
+    }
 }

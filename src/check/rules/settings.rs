@@ -3,6 +3,7 @@
 use crate::check::context::{Context, Findings};
 use crate::check::reach::Reach;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::spelling;
 use crate::syntax::Block;
 use crate::terraform::settings::{Requirement, Settings, Version};
 use crate::terraform::versions::Constraint;
@@ -11,6 +12,7 @@ use crate::terraform::{Engine, Kind, Unit};
 pub fn check(context: &Context, findings: &mut Findings) {
     let settings = Settings::of(context.module);
     for (name, entries) in &settings.providers {
+        entries.iter().for_each(|entry| keys(entry, findings));
         sources(name, entries, findings);
         versions(&format!("provider `{name}`"), entries.iter().filter_map(Requirement::version), findings);
     }
@@ -30,6 +32,17 @@ pub fn check(context: &Context, findings: &mut Findings) {
                 "a function of provider `{provider}` needs an entry for it in this module's `required_providers`"
             );
             findings.push(found.unit.stage, Diagnostic::error(Code::UnknownFunction, found.place(), message));
+        }
+    }
+}
+
+fn keys(requirement: &Requirement, findings: &mut Findings) {
+    const KEYS: [&str; 3] = ["source", "version", "configuration_aliases"];
+    for (key, _) in requirement.entry.value.as_object().unwrap_or_default() {
+        if let Some(name) = key.as_str().filter(|name| !KEYS.contains(name)) {
+            let message = format!("a provider requirement has no key `{name}`");
+            let diagnostic = Diagnostic::error(Code::UnknownArgument, requirement.unit.place(key.span), message);
+            findings.push(requirement.unit.stage, diagnostic.help_if(spelling::hint(name, KEYS)));
         }
     }
 }

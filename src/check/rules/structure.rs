@@ -96,18 +96,6 @@ pub fn check(context: &Context, findings: &mut Findings) {
         }
         body.blocks.iter().for_each(|block| rule.top_level(block));
     }
-    for object in &context.module.objects {
-        if let (Some(_), Some((unit, second))) = (object.argument("count"), object.argument("for_each"))
-            && (object.address.kind.has_type() || object.address.kind == Kind::Module)
-            && !context.is_legacy()
-        {
-            let message = format!("{} has both `count` and `for_each`", object.address.described());
-            findings.push(
-                unit.stage,
-                Diagnostic::error(Code::InvalidBlock, unit.place(second.span), message).help("keep one of them"),
-            );
-        }
-    }
 }
 
 /// Blocks that a child module may not have.
@@ -331,6 +319,14 @@ impl Rule<'_, '_> {
         {
             self.fail(Code::MissingArgument, block.header, format!("this `{kind}` block needs `{name}`"), None);
         }
+        if kind.text == "check" && body.blocks.iter().all(|inner| inner.kind.text == "data") {
+            self.fail(
+                Code::MissingArgument,
+                block.header,
+                "this `check` block needs an `assert` block".to_owned(),
+                None,
+            );
+        }
         self.constants(block);
     }
 
@@ -341,7 +337,7 @@ impl Rule<'_, '_> {
                     matches!(name, "default" | "description" | "sensitive" | "nullable" | "ephemeral")
                 }
                 ("output", name) => matches!(name, "description" | "sensitive" | "ephemeral"),
-                ("lifecycle", name) => name == "create_before_destroy",
+                ("lifecycle", name) => matches!(name, "create_before_destroy" | "prevent_destroy"),
                 ("terraform", name) => name == "required_version",
                 _ => false,
             };
