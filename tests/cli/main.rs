@@ -4,3 +4,12 @@
 mod common;
 
 mod conformance;
+mod disk;
+mod generate;
+mod language;
+mod limits;
+mod manifest;
+mod properties;
+mod references;
+mod values;
+mod writing;

@@ -1,6 +1,9 @@
 //! Runs the real binary in a temporary folder. Both test suites share this, and neither uses all of it.
 #![allow(dead_code)]
 
+pub mod fixtures;
+pub mod generated;
+
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;

@@ -5,5 +5,6 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod agreement;
+mod library;
 mod tools;
-mod validate;

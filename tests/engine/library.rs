@@ -1,0 +1,100 @@
+//! The shipped recipes, with the real providers.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::common::{Run, Sandbox, repository};
+use crate::tools::{conda, installed};
+
+/// The shipped project with its blueprints built, and the names of the recipes of one cloud.
+fn built(cloud: &str) -> (Sandbox, Vec<String>) {
+    let project = Sandbox::shipped().with_engines();
+    project.run("build --strict").succeeds();
+    let locks = project.tree("blueprints").into_keys().filter(|path| path.starts_with(cloud));
+    let names: Vec<String> = locks.filter_map(|path| Some(path.strip_suffix("/.assemble.lock")?.to_owned())).collect();
+    assert!(!names.is_empty());
+    (project, names)
+}
+
+/// A root module's code without its comments, which are all that differs between stages that recipes share.
+fn code(project: &Sandbox, folder: &str) -> String {
+    let files = project.tree(folder).into_iter().filter(|(path, _)| !path.starts_with('.'));
+    files
+        .flat_map(|(_, text)| text.lines().filter(|line| !line.starts_with('#')).map(str::to_owned).collect::<Vec<_>>())
+        .collect()
+}
+
+fn validate_every_stage(cloud: &str) {
+    let (project, recipes) = built(cloud);
+    let mut validated = BTreeSet::new();
+    for recipe in recipes {
+        let blueprint = format!("blueprints/{recipe}");
+        let files = project.tree(&blueprint);
+        for (_, stage) in files.keys().filter_map(|name| name.strip_suffix(".tf")?.split_once('-')).skip(1) {
+            project.run(&format!("build {recipe} --through {stage} --out stage")).succeeds();
+            let validate = || project.engine("tofu", "stage", "validate").never_says("Warning");
+            // `init` is slow, and only a stage with a new provider or child module needs it.
+            if validated.insert(code(&project, "stage")) && validate().code != 0 {
+                project.engine("tofu", "stage", "init").succeeds();
+                validate().succeeds();
+            }
+        }
+        project.engine("terraform", &blueprint, "init -backend=false").succeeds();
+        project.engine("terraform", &blueprint, "validate").succeeds().never_says("Warning");
+        for engine in ["tofu", "terraform"] {
+            project.engine(engine, &blueprint, "fmt -check -diff -recursive").succeeds();
+        }
+    }
+}
+
+#[test]
+fn every_aws_stage_validates() {
+    validate_every_stage("aws");
+}
+
+#[test]
+fn every_azure_stage_validates() {
+    validate_every_stage("azure");
+}
+
+#[test]
+fn every_google_stage_validates() {
+    validate_every_stage("gcp");
+}
+
+#[test]
+fn azure_and_google_recipes_are_wired_rightly_under_mock_providers() {
+    for (project, recipes) in ["azure", "gcp"].map(built) {
+        for recipe in recipes {
+            let blueprint = format!("blueprints/{recipe}");
+            let assertions = repository().join(format!("tests/engine/mocks/{recipe}.tftest.hcl"));
+            project.write(&format!("{blueprint}/wiring.tftest.hcl"), std::fs::read(assertions).unwrap());
+            project.engine("tofu", &blueprint, "init -backend=false").succeeds();
+            project.engine("tofu", &blueprint, "test").succeeds().says(" 0 failed").never_says("! 0 passed");
+        }
+    }
+}
+
+/// cloud-init's JSON schema, out of Debian's package, which is unpacked and never installed.
+fn cloud_init_schema() -> PathBuf {
+    let folder = installed("cloud-init", "1", |folder| {
+        std::fs::create_dir_all(folder.join("lists/partial")).unwrap();
+        // Package lists of its own, so that this needs no root and changes nothing on the machine.
+        let script = "apt() { apt-get -o Dir::State::Lists=\"$PWD/lists\" -o Dir::Cache=\"$PWD\" \"$@\"; }
+                      apt update && apt download cloud-init && dpkg-deb -x cloud-init_*.deb .";
+        Run::of(Command::new("sh").args(["-c", script]).current_dir(folder)).succeeds();
+    });
+    folder.join("usr/lib/python3/dist-packages/cloudinit/config/schemas/schema-cloud-config-v1.json")
+}
+
+#[test]
+fn each_cloud_init_document_passes_the_schema_whatever_the_values() {
+    let fixture = repository().join("tests/engine/cloudinit");
+    let project = Sandbox::shipped().with_engines();
+    project.copy_in(&fixture, "");
+    project.run("cloudinit").succeeds();
+    project.engine("tofu", "blueprints/cloudinit", "init").succeeds();
+    let python = conda("python", &["python=3", "pyyaml", "jsonschema"]).join("bin/python");
+    Run::of(project.program(python).args(["check.py", "blueprints/cloudinit"]).arg(cloud_init_schema())).succeeds();
+}
