@@ -6,10 +6,15 @@ mod check;
 mod cli;
 mod diagnostic;
 mod files;
+#[cfg(fuzzing)]
+pub mod fuzz;
+#[cfg(all(test, not(fuzzing)))]
+mod fuzz;
 mod library;
 mod project;
 mod recipe;
 mod report;
+mod skeleton;
 mod source;
 mod spelling;
 mod syntax;

@@ -1,0 +1,182 @@
+//! What the targets under `fuzz/` do with their input. Each panics when a promise is broken.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use crate::blueprint::{Blueprint, State};
+use crate::check::{self, Checker, Options};
+use crate::diagnostic::{Diagnostic, Report, has_errors};
+use crate::files::{Entry, FileKind, Files};
+use crate::report::{human, json};
+use crate::source::Source;
+use crate::syntax::{self, Dialect};
+use crate::terraform::{Engine, Extent, Loader};
+use crate::workspace::Workspace;
+
+const ROOT: &str = "/project";
+/// Splits one input into several files.
+const SEPARATOR: u8 = 0x1c;
+
+static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(1)
+        .stack_size(crate::STACK_SIZE)
+        .use_current_thread()
+        .build()
+        .expect("one thread")
+});
+
+struct Memory(BTreeMap<PathBuf, Vec<u8>>);
+
+impl Memory {
+    fn of<'a>(files: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Box<Self> {
+        Box::new(Self(files.into_iter().map(|(path, bytes)| (Path::new(ROOT).join(path), bytes.to_vec())).collect()))
+    }
+}
+
+impl Files for Memory {
+    fn kind(&self, path: &Path) -> FileKind {
+        match self.0.keys().find(|file| file.starts_with(path)) {
+            Some(file) if file == path => FileKind::File,
+            Some(_) => FileKind::Folder,
+            None => FileKind::Missing,
+        }
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
+        let names: BTreeSet<&str> =
+            self.0.keys().filter_map(|file| file.strip_prefix(folder).ok()?.iter().next()?.to_str()).collect();
+        Ok(names
+            .into_iter()
+            .map(|name| Entry { name: name.to_owned(), kind: self.kind(&folder.join(name)), is_link: false })
+            .collect())
+    }
+
+    fn read(&self, path: &Path, _: u64) -> io::Result<Vec<u8>> {
+        self.0.get(path).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        Ok(path.to_path_buf())
+    }
+
+    fn is_executable(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn is_ignored(&self, _: &Path) -> bool {
+        false
+    }
+}
+
+fn render(diagnostics: Vec<Diagnostic>) -> Report {
+    let report = Report::new(diagnostics);
+    human::render(&report);
+    json::render(&report, false);
+    report
+}
+
+fn check_folder(files: Box<Memory>, engine: Option<Engine>) -> Report {
+    let loader = Loader::new(files, Extent::Folders(vec![(ROOT.into(), ".".to_owned())]));
+    render(check::folders(&Checker::new(&loader), &[ROOT.into()], false, &Options { engine, ..Options::default() }).0)
+}
+
+/// A recipe that passes its check gives a blueprint that passes as a plain folder.
+fn build(files: Box<Memory>) {
+    let loader = Loader::new(files, Extent::Project(ROOT.into()));
+    let workspace = Workspace::new(&loader, Path::new(ROOT));
+    for recipe in &workspace.select(&[]).recipes {
+        let checked = workspace.check(recipe, &Options::default());
+        render(checked.diagnostics.clone());
+        // A silenced error is still one in the blueprint.
+        if checked.diagnostics.iter().any(Diagnostic::is_error) {
+            continue;
+        }
+        let Ok(blueprint) = Blueprint::generate(&checked, &loader, State::OfRecipe) else { continue };
+        let report = check_folder(
+            Memory::of(blueprint.files.iter().map(|(path, file)| (path.as_str(), &file.bytes[..]))),
+            Some(checked.engine),
+        );
+        assert!(!has_errors(report.diagnostics()), "{}", human::render(&report));
+    }
+}
+
+/// Spans are true, and text that parses still parses once it is formatted.
+pub fn parser(data: &[u8]) {
+    let source = Arc::new(Source::decode("main.tf", data.to_vec()));
+    for dialect in [Dialect::Legacy, Dialect::Current] {
+        _ = syntax::parse_template(&source.text, dialect, &|at| at);
+        let parsed = syntax::parse(&source, dialect);
+        parsed.body.each_value(&mut |value| {
+            value.each_node(&mut |node| {
+                let written = &source.text[node.span.range()];
+                assert!(
+                    value.span.contains(node.span) && node.as_path().is_none_or(|(root, _)| written.starts_with(root))
+                );
+            });
+        });
+        if dialect == Dialect::Current && parsed.diagnostics.is_empty() {
+            let formatted = Arc::new(Source::new("formatted.tf", syntax::format(&source.text)));
+            let again = syntax::parse(&formatted, dialect);
+            assert!(again.diagnostics.is_empty(), "{}", human::render(&Report::new(again.diagnostics)));
+        }
+        render(parsed.diagnostics);
+    }
+}
+
+pub fn checker(data: &[u8]) {
+    let names =
+        ["main.tf", "part/main.tf", "override.tf", "more.tf.json", "note.tftpl", "terraform.tfvars", "main.tofu"];
+    let engine = [None, None, Some(Engine::Terraform), Some(Engine::Legacy)][data.len() % 4];
+    POOL.install(|| check_folder(Memory::of(names.into_iter().zip(data.split(|&byte| byte == SEPARATOR))), engine));
+}
+
+pub fn manifest(data: &[u8]) {
+    let library: [(&str, &[u8]); 2] = [
+        ("library/a/main.tf", b"variable \"size\" {\n  type = number\n}\noutput \"id\" { value = var.size }\n"),
+        (
+            "library/b/main.tf",
+            b"variable \"token\" {}\nvariable \"tags\" { type = map(string) }\nlocals { b = [var.token, var.tags] }\n",
+        ),
+    ];
+    let recipes = ["recipes/app.hcl", "recipes/_base.hcl"].into_iter().zip(data.split(|&byte| byte == SEPARATOR));
+    POOL.install(|| build(Memory::of(recipes.chain(library))));
+}
+
+pub fn rewriter(data: &[u8]) {
+    let has = |word: &str| data.windows(word.len()).any(|window| window == word.as_bytes());
+    let defaults = if has("\"size\"") { "defaults = { size = 2 }" } else { "" };
+    let inputs = if has("\"name\"") { "inputs = { name = output.given }" } else { "" };
+    let recipe = format!(
+        "{defaults}\nstage \"one\" {{ modules = [\"base\"] }}\nstage \"two\" {{\nmodules = [\"a\"]\n{inputs}\n}}\n"
+    );
+    let fixed: [(&str, &[u8]); 2] =
+        [("recipes/app.hcl", recipe.as_bytes()), ("library/base/main.tf", b"output \"given\" { value = \"a\" }\n")];
+    let names = [
+        "library/a/main.tf",
+        "library/a/part/main.tf",
+        "library/a/override.tf",
+        "library/a/more.tf.json",
+        "library/a/note.tftpl",
+    ];
+    POOL.install(|| build(Memory::of(names.into_iter().zip(data.split(|&byte| byte == SEPARATOR)).chain(fixed))));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The inputs under `fuzz/findings/` once broke a target.
+    #[test]
+    fn every_target_survives_what_fuzzing_has_found() {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/findings");
+        for entry in std::fs::read_dir(folder).unwrap() {
+            let path = entry.unwrap().path();
+            println!("{}", path.display());
+            let data = std::fs::read(path).unwrap();
+            [parser, checker, manifest, rewriter].iter().for_each(|target| target(&data));
+        }
+    }
+}
