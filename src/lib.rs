@@ -5,6 +5,7 @@ mod cache;
 mod check;
 mod cli;
 mod diagnostic;
+mod engine;
 mod files;
 #[cfg(fuzzing)]
 pub mod fuzz;

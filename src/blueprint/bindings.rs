@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::fragments::json_block;
 use super::layout::{Layout, Slot, comment};
 use super::names;
+use super::origins::Origin;
 use super::rewrite::Rewriter;
 use crate::check::Checked;
 use crate::diagnostic::Diagnostic;
@@ -41,11 +42,12 @@ fn local(name: &str, value: &str) -> String {
 fn output<'a>(output: &Object<'a>, rewriter: &Rewriter<'_, 'a>, layout: &mut Layout) -> Result<(), Diagnostic> {
     let Some((unit, written)) = output.value() else { return Ok(()) };
     let (name, slot) = (output.address.name, Slot::Stage(output.stage()));
+    let origin = Origin::Declaration(unit.place(written.span));
     let mut value = rewriter.operand(unit.file, written);
     if unit.file.role.json {
         let raw = format!("{RESERVED_PREFIX}json_{name}");
         let text = format!("{{ \"locals\": {{ \"{raw}\": {} }} }}\n", rewriter.text(unit.file, written.span));
-        layout.beside(slot, &format!("{raw}.tf.json"), text)?;
+        layout.beside(slot, &format!("{raw}.tf.json"), text, origin.clone())?;
         value = format!("local.{raw}");
     }
     if let Some((unit, kind)) = output.argument("type") {
@@ -66,7 +68,7 @@ fn output<'a>(output: &Object<'a>, rewriter: &Rewriter<'_, 'a>, layout: &mut Lay
         heading += " The elements after the first keep its `depends_on`.";
         value = format!("[{value}, {}][0]", waits.join(", "));
     }
-    layout.append(slot, &(comment(&heading) + &rewriter.tidy(&local(&names::output(name), &value))));
+    layout.append(slot, &(comment(&heading) + &rewriter.tidy(&local(&names::output(name), &value))), origin);
     Ok(())
 }
 
@@ -100,7 +102,11 @@ fn binding<'a>(
         variable.base.unit.file.source().name,
         unit.file.source().name
     );
-    layout.append(Slot::Stage(input.stage()), &(comment(&heading) + &rewriter.tidy(&text)));
+    layout.append(
+        Slot::Stage(input.stage()),
+        &(comment(&heading) + &rewriter.tidy(&text)),
+        Origin::Declaration(input.place()),
+    );
     Ok(())
 }
 
@@ -139,7 +145,7 @@ fn through_module<'a>(
             (".tf", rewriter.tidy(&edits.apply(&file.source().text, block.span())))
         };
         let stem = if index == 0 { "variable".to_owned() } else { format!("{index:03}_override") };
-        layout.add(slot, format!("{folder}/{stem}{extension}"), text + "\n")?;
+        layout.add(slot, format!("{folder}/{stem}{extension}"), text + "\n", Origin::Copy(file.place(block.span())))?;
     }
     let flags: String = ["sensitive", "ephemeral"]
         .iter()
@@ -155,7 +161,7 @@ fn through_module<'a>(
         main += &format!("\nvariable \"{context_name}\" {{\ntype = any\n}}\n");
         arguments += &format!("{context_name} = [{}]\n", context.join(", "));
     }
-    layout.add(slot, format!("{folder}/main.tf"), rewriter.tidy(&main))?;
+    layout.add(slot, format!("{folder}/main.tf"), rewriter.tidy(&main), Origin::Declaration(variable.place()))?;
     Ok(format!(
         "module \"{name}\" {{\nsource = \"./{folder}\"\n\n{arguments}}}\n\n{}",
         local(&name, &format!("module.{name}.value"))

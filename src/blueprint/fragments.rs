@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::layout::{Layout, Slot, comment};
+use super::origins::Origin;
 use super::rewrite::Rewriter;
 use crate::check::{Checked, Member};
 use crate::diagnostic::Diagnostic;
@@ -51,12 +52,14 @@ pub fn place<'a>(
             };
             match (file.role.json, file.role.overrides || has_twin) {
                 // An empty `.tofu` file still hides its twin.
-                (true, _) if is_empty && file.role.tofu => layout.beside(slot, &ending, "{}\n".to_owned())?,
+                (true, _) if is_empty && file.role.tofu => {
+                    layout.beside(slot, &ending, "{}\n".to_owned(), Origin::file(file))?
+                }
                 _ if is_empty && !file.role.tofu => {}
-                (false, false) => layout.append(slot, &text),
+                (false, false) => layout.append(slot, &text, Origin::file(file)),
                 _ if is_empty
                     && !member.folder.files.iter().any(|other| !other.role.tofu && other.stem() == file.stem()) => {}
-                _ => layout.beside(slot, &ending, text.trim_end().to_owned() + "\n")?,
+                _ => layout.beside(slot, &ending, text.trim_end().to_owned() + "\n", Origin::file(file))?,
             }
         }
     }

@@ -5,6 +5,7 @@ mod fragments;
 mod layout;
 pub mod lock;
 mod names;
+mod origins;
 mod rewrite;
 mod settings;
 mod steps;
@@ -37,6 +38,8 @@ pub struct Generated {
 #[derive(Clone, Debug, Default)]
 pub struct Blueprint {
     pub files: BTreeMap<String, Generated>,
+    /// For each file that is not a plain copy.
+    origins: BTreeMap<String, Vec<origins::Paragraph>>,
 }
 
 /// Where a generated root module keeps its state.

@@ -18,6 +18,14 @@ pub fn step(name: &str) -> String {
     format!("{RESERVED_PREFIX}step_{name}")
 }
 
+/// The reverse of [`copy`].
+pub fn original(path_in_blueprint: &str) -> String {
+    match path_in_blueprint.strip_prefix("files/") {
+        Some(rest) => format!("{}/{rest}", library::FOLDER),
+        None => path_in_blueprint.to_owned(),
+    }
+}
+
 /// Where the copy of a project's file or folder goes. `files` stands in for
 /// `library`, so that a relative path from a module still leads to the same thing.
 pub fn copy(path_in_project: &str) -> String {

@@ -5,6 +5,7 @@
 
 use super::layout::{Layout, Slot};
 use super::names;
+use super::origins::Origin;
 use crate::check::Checked;
 use crate::recipe::Action;
 use crate::syntax::quote;
@@ -44,7 +45,7 @@ resource "terraform_data" "{name}" {{
             if capture {
                 text += &format!("\nlocals {{\n  {name} = sensitive(terraform_data.{name}.triggers_replace)\n}}\n");
             }
-            layout.append(Slot::Stage(index), &text);
+            layout.append(Slot::Stage(index), &text, Origin::Declaration(step.file.place(step.block.header)));
         }
     }
 }

@@ -59,6 +59,9 @@ struct Global {
     /// Whose rules and binary to use, in place of the recipe's `engine`
     #[arg(long, global = true, value_parser = engine_parser())]
     engine: Option<Engine>,
+    /// The engine's program, in place of `tofu` or `terraform` from PATH
+    #[arg(long, global = true, value_name = "PROGRAM", env = "ASSEMBLE_ENGINE_PATH")]
+    engine_path: Option<PathBuf>,
 }
 
 fn engine_parser() -> impl TypedValueParser<Value = Engine> {
