@@ -17,6 +17,7 @@ use std::path::PathBuf;
 pub use context::Checker;
 pub use folders::folders;
 pub use recipe::{Checked, Member, recipe};
+pub use rules::undeclared::nearest;
 pub use unused::unused_module;
 
 use crate::terraform::Engine;

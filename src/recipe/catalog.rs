@@ -77,6 +77,16 @@ impl<'a> Catalog<'a> {
         Some(self.loader.file(&path, Role::default()))
     }
 
+    /// Where the manifest of that name is, or would be.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.join(format!("{name}{EXTENSION}"))
+    }
+
+    /// The recipe of that name and its variants, from a manifest that no folder need list yet.
+    pub fn family(&self, name: &str) -> Vec<Recipe<'a>> {
+        resolve(self, name, self.loader.file(&self.path(name), Role::default()))
+    }
+
     pub(super) fn place_of_include(&self, manifest: &str, included: &str) -> Option<Place> {
         let file = self.file(manifest)?;
         let mut labels = file.body().blocks_of("include").filter_map(|block| block.labels.first());

@@ -25,6 +25,8 @@ pub struct Recipe<'a> {
     /// `azure/singlemongolbed`, or `azure/singlemongolbed@mongo7` for a variant.
     pub name: String,
     pub file: &'a File,
+    /// The paths of the manifests that it includes at any depth, or would if they were there.
+    pub includes: Vec<std::path::PathBuf>,
     pub description: Option<String>,
     pub engine: Engine,
     pub defaults: Vec<Setting<'a>>,

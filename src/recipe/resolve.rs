@@ -19,6 +19,7 @@ pub fn resolve<'a>(catalog: &Catalog<'a>, name: &str, file: &'a File) -> Vec<Rec
     let recipe = Recipe {
         name: name.to_owned(),
         file,
+        includes: Vec::new(),
         description: manifest.description.take(),
         engine: Engine::Either,
         defaults: Vec::new(),
@@ -89,6 +90,7 @@ impl<'a> Splicer<'_, 'a> {
         if self.done.contains(&name) {
             return Ok(());
         }
+        self.recipe.includes.push(self.catalog.path(&name));
         let file = self.catalog.file(&name).ok_or_else(|| {
             let message = format!("there is no `{}/{name}.hcl` to include", super::FOLDER);
             Diagnostic::error(Code::UnknownRecipe, place, message)

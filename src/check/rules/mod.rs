@@ -16,7 +16,7 @@ mod settings;
 mod stage_order;
 pub mod structure;
 pub mod templates;
-mod undeclared;
+pub mod undeclared;
 mod unknown_values;
 pub mod values;
 mod variables;

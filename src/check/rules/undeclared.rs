@@ -5,7 +5,7 @@ use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::source::Place;
 use crate::spelling;
 use crate::terraform::settings::Settings;
-use crate::terraform::{Address, Kind, Object};
+use crate::terraform::{Address, Kind, Module, Object};
 
 /// Each hint compares a name with all others. After this many faults they are left out.
 const MAX_HINTS: usize = 200;
@@ -48,7 +48,7 @@ fn bare(address: Address, place: Place) -> Diagnostic {
 
 /// The error for something that `stage` needs and nothing declares, with every way out that can be found.
 pub fn report(context: &Context, address: Address, place: Place, stage: usize) -> Diagnostic {
-    let near = nearest(context, address, stage).map(|near| match context.staging() {
+    let near = nearest(context.module, address, stage).map(|near| match context.staging() {
         _ if near.address.kind == Kind::Data && address.kind == Kind::Resource => {
             format!("that is a data source: write `{}`", near.address)
         }
@@ -62,8 +62,7 @@ pub fn report(context: &Context, address: Address, place: Place, stage: usize) -
 }
 
 /// What is in scope at `stage` and was most likely meant.
-fn nearest<'c, 'a>(context: &Context<'c, 'a>, address: Address, stage: usize) -> Option<&'c Object<'a>> {
-    let module = context.module;
+pub fn nearest<'c, 'a>(module: &'c Module<'a>, address: Address, stage: usize) -> Option<&'c Object<'a>> {
     let other_kinds: &[Kind] = match address.kind {
         Kind::Resource => &[Kind::Data, Kind::Ephemeral],
         Kind::Data | Kind::Ephemeral => &[Kind::Resource],
