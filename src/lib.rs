@@ -1,5 +1,6 @@
 //! The `assemble` command-line tool. Its contract is the command line; the only Rust API is [`run`].
 
+mod author;
 mod blueprint;
 mod cache;
 mod check;

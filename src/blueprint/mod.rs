@@ -19,6 +19,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Place;
 use crate::terraform::Loader;
 use layout::{Layout, Slot};
+pub use names::copy as copy_name;
 use rewrite::Rewriter;
 
 pub const FOLDER: &str = "blueprints";

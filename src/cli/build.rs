@@ -5,23 +5,38 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use super::Global;
-use super::output::Reporting;
-use crate::project::{Assembly, Change, Destination, Survey};
+use super::changed::Since;
+use super::output::{Extras, Reporting};
+use crate::diagnostic::counted;
+use crate::project::{Assembly, Change, Destination, Mode, Order, Survey, report_paths};
 use crate::report::human::printable;
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  assemble build azure/singlemongolbed
+  assemble build --check --diff
+  assemble build --check --changed origin/main --format github
+  assemble build azure/singlemongolbed --through mongo --out /tmp/mongo")]
 pub struct Build {
     /// Recipes to build; with none, every recipe and variant
     #[arg(value_name = "NAME")]
     names: Vec<String>,
+    /// Write nothing, and fail on a stale, edited or orphaned blueprint
+    #[arg(long, conflicts_with_all = ["force", "out"])]
+    check: bool,
+    /// Like --check, and show what a build would change
+    #[arg(long, conflicts_with_all = ["force", "out"])]
+    diff: bool,
     /// Replace generated files that were edited by hand
     #[arg(long)]
     force: bool,
+    #[command(flatten)]
+    since: Since,
     /// Write only the stages up to this one, to --out
     #[arg(long, value_name = "STAGE", requires = "out")]
     through: Option<String>,
     /// Write one recipe to this folder, without its backend
-    #[arg(long, value_name = "DIR", requires = "names")]
+    #[arg(long, value_name = "DIR", requires = "names", conflicts_with = "changed")]
     out: Option<PathBuf>,
     #[command(flatten)]
     reporting: Reporting,
@@ -34,25 +49,25 @@ impl Build {
             Some(folder) => Destination::Elsewhere { folder, through: self.through.as_deref() },
             None => Destination::Project,
         };
+        let mode = if self.check || self.diff { Mode::Compare } else { Mode::Write { force: self.force } };
         let project = global.project()?;
         let workspace = std::mem::ManuallyDrop::new(project.workspace());
-        let assembly = Assembly::prepare(
-            project,
-            &workspace,
-            workspace.select(&self.names),
-            &global.options(),
-            destination,
-            self.force,
-        )?;
-        if !assembly.report.passes(self.reporting.strict) {
-            return self.reporting.finish(&assembly.report, "Nothing was written.");
-        }
-        assembly.write()?;
-        let lines: Vec<String> = assembly.surveys.iter().map(outcome).collect();
-        self.reporting.finish(
-            &assembly.report,
-            &if lines.is_empty() { "There is no recipe to build.".to_owned() } else { lines.join("\n") },
-        )
+        let changes = self.since.changes(project)?;
+        let order = Order { names: &self.names, changes: changes.as_ref(), destination, mode };
+        let assembly = Assembly::of(project, &workspace, &global.options(), order)?;
+        let outcome = match &assembly.surveys[..] {
+            _ if !assembly.report.passes(self.reporting.strict) => "Nothing was written.".to_owned(),
+            [] if changes.is_some() => "The changes reach no recipe.".to_owned(),
+            [] => "There is no recipe to build.".to_owned(),
+            surveys if mode == Mode::Compare => format!("Checked {}: up to date.", counted(surveys.len(), "blueprint")),
+            surveys => {
+                assembly.write()?;
+                surveys.iter().map(outcome).collect::<Vec<_>>().join("\n")
+            }
+        };
+        let diff = assembly.surveys.iter().filter(|_| self.diff).map(Survey::diff).collect();
+        let extras = Extras { paths: report_paths(project.root()), passed: assembly.passed, diff };
+        self.reporting.finish_with(&assembly.report, &outcome, &extras)
     }
 }
 

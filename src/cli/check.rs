@@ -1,4 +1,3 @@
-use std::collections::BTreeSet;
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -7,19 +6,26 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use super::Global;
-use super::output::Reporting;
+use super::changed::Since;
+use super::output::{Extras, Reporting};
 use crate::check::{self, Checker, Options};
 use crate::diagnostic::{Diagnostic, Report, counted};
-use crate::project::Disk;
+use crate::project::{Disk, Inspection, report_paths};
+use crate::report::human::printable;
 use crate::terraform::{Extent, Loader};
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  assemble check
+  assemble check azure/singlemongolbed --vars
+  assemble check --changed origin/main --format sarif > assemble.sarif
+  assemble check --dir infra --recursive")]
 pub struct Check {
     /// Recipes to check; with none, all of them and the rest of the library too
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// Check plain Terraform folders, with no project
-    #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with = "names")]
+    #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with_all = ["names", "changed"])]
     dir: Vec<PathBuf>,
     /// With --dir, check every folder below too, except dot folders
     #[arg(long, requires = "dir")]
@@ -28,42 +34,37 @@ pub struct Check {
     #[arg(long)]
     vars: bool,
     #[command(flatten)]
+    since: Since,
+    #[command(flatten)]
     reporting: Reporting,
 }
 
 impl Check {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         let options = Options { demand_values: self.vars, ..global.options() };
-        let (diagnostics, subject) =
+        let (diagnostics, subject, extras) =
             if self.dir.is_empty() { self.recipes(global, &options)? } else { self.folders(&options)? };
         let report = Report::new(diagnostics);
         let verdict = if report.diagnostics().is_empty() { ": no faults" } else { "" };
-        self.reporting.finish(&report, &format!("Checked {subject}{verdict}."))
+        self.reporting.finish_with(&report, &format!("Checked {subject}{verdict}."), &extras)
     }
 
-    fn recipes(&self, global: &Global, options: &Options) -> Result<(Vec<Diagnostic>, String)> {
-        let workspace = ManuallyDrop::new(global.project()?.workspace());
-        let selection = workspace.select(&self.names);
-        let (recipes, mut diagnostics) = (&selection.recipes, selection.diagnostics);
-        let mut used = BTreeSet::new();
-        for (folders, found) in
-            workspace.check_each(recipes, options, |checked| (checked.folders(), checked.diagnostics))
-        {
-            diagnostics.extend(found);
-            used.extend(folders);
-        }
-        if self.names.is_empty() {
-            diagnostics.extend(workspace.check_leftovers(recipes, &used, options));
-        }
-        let stages = counted(recipes.iter().map(|recipe| recipe.stages.len()).sum(), "stage");
+    fn recipes(&self, global: &Global, options: &Options) -> Result<(Vec<Diagnostic>, String, Extras)> {
+        let project = global.project()?;
+        let workspace = ManuallyDrop::new(project.workspace());
+        let changes = self.since.changes(project)?;
+        let Inspection { diagnostics, recipes, passed } =
+            Inspection::of(project, &workspace, &self.names, changes.as_ref(), options);
+        let stages = counted(recipes.iter().map(|(_, stages)| stages).sum(), "stage");
         let subject = match &recipes[..] {
-            [only] => only.name.clone(),
+            [(only, _)] => printable(only),
             _ => counted(recipes.len(), "recipe"),
         };
-        Ok((diagnostics, format!("{stages} of {subject}")))
+        let extras = Extras { paths: report_paths(project.root()), passed, ..Extras::default() };
+        Ok((diagnostics, format!("{stages} of {subject}"), extras))
     }
 
-    fn folders(&self, options: &Options) -> Result<(Vec<Diagnostic>, String)> {
+    fn folders(&self, options: &Options) -> Result<(Vec<Diagnostic>, String, Extras)> {
         let mut folders = Vec::new();
         for typed in &self.dir {
             let real = typed.canonicalize().with_context(|| format!("cannot open `{}`", typed.display()))?;
@@ -78,6 +79,7 @@ impl Check {
         let loader = ManuallyDrop::new(Loader::new(Box::new(Disk::default()), Extent::Folders(folders)));
         let (diagnostics, count) =
             check::folders(&ManuallyDrop::new(Checker::new(&loader)), &tops, self.recursive, options);
-        Ok((diagnostics, counted(count, "folder")))
+        let extras = Extras { paths: report_paths(&std::env::current_dir().unwrap_or_default()), ..Extras::default() };
+        Ok((diagnostics, counted(count, "folder"), extras))
     }
 }

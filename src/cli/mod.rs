@@ -1,12 +1,21 @@
 //! The command line: one file a command.
 
 mod build;
+mod changed;
 mod check;
+mod color;
+mod completions;
 mod explain;
+mod fix;
+mod graph;
+mod init;
 mod list;
+mod man;
+mod new;
 mod output;
 mod shorthand;
 mod vars;
+mod why;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -27,7 +36,12 @@ use crate::terraform::Engine;
     version,
     override_usage = "assemble [OPTIONS] <NAME>...\n       assemble [OPTIONS] <COMMAND>"
 )]
-#[command(after_help = "`assemble NAME...` is short for `assemble build NAME...`.")]
+#[command(after_help = "`assemble NAME...` is short for `assemble build NAME...`.
+
+Examples:
+  assemble init                     Start a project from the shipped library
+  assemble azure/singlemongolbed    Check a recipe and write its blueprint
+  assemble build --check            In CI: fail on a fault or a stale blueprint")]
 struct Cli {
     #[command(flatten)]
     global: Global,
@@ -43,10 +57,24 @@ enum Command {
     Check(check::Check),
     /// Show the recipes and their variants
     List(list::List),
+    /// Show who declares a module or an address, who needs it, and from which stage
+    Why(why::Why),
+    /// Draw a recipe's modules by stage, with what flows between them
+    Graph(graph::Graph),
     /// Say what a diagnostic's code means, and what to do about it
     Explain(explain::Explain),
     /// Print a commented .tfvars skeleton for a recipe, required values first
     Vars(vars::Vars),
+    /// Write a project with the shipped library and recipes
+    Init(init::Init),
+    /// Write a recipe with some modules and all that they need
+    New(new::New),
+    /// Add the modules that recipes lack
+    Fix(fix::Fix),
+    /// Print a shell's completion script
+    Completions(completions::Completions),
+    /// Print or install the manual pages
+    Man(man::Man),
 }
 
 /// The options that every command takes.
@@ -62,6 +90,9 @@ struct Global {
     /// The engine's program, in place of `tofu` or `terraform` from PATH
     #[arg(long, global = true, value_name = "PROGRAM", env = "ASSEMBLE_ENGINE_PATH")]
     engine_path: Option<PathBuf>,
+    /// When to use colours; `auto` heeds NO_COLOR
+    #[arg(long, value_name = "WHEN", global = true, default_value = "auto")]
+    color: clap::ColorChoice,
 }
 
 fn engine_parser() -> impl TypedValueParser<Value = Engine> {
@@ -82,10 +113,23 @@ impl Global {
     }
 }
 
-pub fn run(arguments: Vec<OsString>) -> ExitCode {
-    let cli = match Cli::try_parse_from(shorthand::expand(&Cli::command(), arguments)) {
+pub fn run(mut arguments: Vec<OsString>) -> ExitCode {
+    let cli = Cli::command();
+    let name = shorthand::expand(&cli, &mut arguments);
+    let status = execute(&arguments);
+    if status != ExitCode::SUCCESS
+        && let Some(command) = name.and_then(|name| shorthand::meant_command(&cli, &name))
+    {
+        output::remark(&format!("help: did you mean the command `assemble {command}`?\n"));
+    }
+    status
+}
+
+fn execute(arguments: &[OsString]) -> ExitCode {
+    let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(error) => {
+            color::set(color::guess(arguments));
             _ = error.print();
             // Exit status 2 is kept for pending changes, as in Terraform.
             return if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
@@ -98,6 +142,7 @@ pub fn run(arguments: Vec<OsString>) -> ExitCode {
 }
 
 fn dispatch(Cli { global, command }: Cli) -> Result<ExitCode> {
+    color::set(global.color);
     if let Some(directory) = &global.directory {
         std::env::set_current_dir(directory).with_context(|| format!("cannot enter `{}`", directory.display()))?;
     }
@@ -107,6 +152,13 @@ fn dispatch(Cli { global, command }: Cli) -> Result<ExitCode> {
         Some(Command::List(command)) => command.run(&global),
         Some(Command::Explain(command)) => command.run(),
         Some(Command::Vars(command)) => command.run(&global),
+        Some(Command::Init(command)) => command.run(),
+        Some(Command::New(command)) => command.run(&global),
+        Some(Command::Fix(command)) => command.run(&global),
+        Some(Command::Why(command)) => command.run(&global),
+        Some(Command::Graph(command)) => command.run(&global),
+        Some(Command::Completions(command)) => command.run(),
+        Some(Command::Man(command)) => command.run(),
         None => output::print(&Cli::command().render_help().ansi().to_string()).map(|()| ExitCode::SUCCESS),
     }
 }

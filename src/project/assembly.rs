@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::{Project, Survey};
+use super::{Changes, Project, Survey, stale};
 use crate::blueprint::{self, Blueprint, State};
 use crate::check::Options;
-use crate::diagnostic::{Report, has_errors};
+use crate::diagnostic::{Diagnostic, Report, Severity, has_errors};
 use crate::workspace::{Selection, Workspace};
 use crate::{files, library};
 
@@ -20,35 +20,55 @@ pub enum Destination<'a> {
     Elsewhere { folder: &'a Path, through: Option<&'a str> },
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// With `force`, files that were edited by hand may go.
+    Write { force: bool },
+    /// Whatever a build would change is an error.
+    Compare,
+}
+
+/// What to build, and how.
+#[derive(Clone, Copy)]
+pub struct Order<'a> {
+    /// With none, every recipe and variant.
+    pub names: &'a [String],
+    /// Leaves out the recipes that these do not reach.
+    pub changes: Option<&'a Changes>,
+    pub destination: Destination<'a>,
+    pub mode: Mode,
+}
+
 pub struct Assembly {
     pub report: Report,
     /// One for each recipe that passed its check.
     pub surveys: Vec<Survey>,
+    /// The recipes in which nothing was found.
+    pub passed: Vec<String>,
     /// Keeps other builds out from the survey to the last write.
     _lock: Option<File>,
 }
 
 impl Assembly {
-    pub fn prepare<'a>(
-        project: &Project,
-        workspace: &Workspace<'a>,
-        selection: Selection<'a>,
-        options: &Options,
-        destination: Destination,
-        force: bool,
-    ) -> Result<Self> {
-        let Selection { recipes, mut diagnostics } = selection;
+    pub fn of(project: &Project, workspace: &Workspace, options: &Options, order: Order) -> Result<Self> {
+        let Order { names, changes, destination, mode } = order;
+        let Selection { recipes, mut diagnostics } = workspace.select(names);
         let state = if matches!(destination, Destination::Project) { State::OfRecipe } else { State::Detached };
         let generated = workspace.check_each(&recipes, options, |mut checked| {
+            if changes.is_some_and(|changes| !changes.reach(&checked)) {
+                return (Vec::new(), None);
+            }
             let blueprint =
                 (!has_errors(&checked.diagnostics)).then(|| Blueprint::generate(&checked, workspace.loader, state));
             let blueprint =
                 blueprint.and_then(|result| result.map_err(|diagnostic| checked.diagnostics.push(diagnostic)).ok());
             (checked.diagnostics, blueprint)
         });
+        let force = mode == Mode::Write { force: true };
         let lock = project.lock();
-        let mut surveys = Vec::new();
+        let (mut surveys, mut passed) = (Vec::new(), Vec::new());
         for (recipe, (found, blueprint)) in recipes.iter().zip(generated) {
+            let before = diagnostics.len();
             diagnostics.extend(found);
             let Some(blueprint) = blueprint else { continue };
             let survey = match destination {
@@ -64,9 +84,17 @@ impl Assembly {
                 }
             };
             diagnostics.extend(survey.diagnostics.iter().cloned());
+            if mode == Mode::Compare {
+                diagnostics.extend(survey.staleness(&recipe.name));
+            }
+            passed.extend(diagnostics[before..].iter().all(Diagnostic::is_ignored).then(|| recipe.name.clone()));
             surveys.push(survey);
         }
-        Ok(Self { report: Report::new(diagnostics), surveys, _lock: lock })
+        if names.is_empty() {
+            let severity = if mode == Mode::Compare { Severity::Error } else { Severity::Warning };
+            diagnostics.extend(stale::orphans(project.root(), &workspace.catalog, changes, severity));
+        }
+        Ok(Self { report: Report::new(diagnostics), surveys, passed, _lock: lock })
     }
 
     /// The report must have no errors.

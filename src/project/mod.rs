@@ -1,8 +1,14 @@
 //! The disk: finding a project, reading it, and writing blueprints into it.
 
 mod assembly;
+mod changes;
 mod disk;
+mod git;
 mod gitignore;
+mod inspection;
+mod manifests;
+mod stale;
+pub mod starter;
 mod survey;
 mod write;
 
@@ -11,13 +17,21 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-pub use assembly::{Assembly, Destination};
+pub use assembly::{Assembly, Destination, Mode, Order};
+pub use changes::Changes;
 pub use disk::Disk;
+pub use inspection::Inspection;
 pub use survey::{Change, Survey};
 
+use crate::report::Paths;
 use crate::terraform::{Extent, Loader};
 use crate::workspace::Workspace;
 use crate::{library, recipe};
+
+/// For a report whose names start at `base`.
+pub fn report_paths(base: &Path) -> Paths {
+    Paths { base: base.to_path_buf(), top: git::top(base).to_path_buf() }
+}
 
 /// A folder with `library/` and `recipes/`.
 pub struct Project {

@@ -11,7 +11,7 @@ use super::{Change, Survey};
 use crate::blueprint::lock;
 
 /// Each file is written under this name and then renamed. It is fixed, so that the next build finds what a killed one left.
-const SCRATCH: &str = ".assemble.tmp";
+pub(super) const SCRATCH: &str = ".assemble.tmp";
 
 impl Survey {
     /// The survey must have no diagnostics, and the project's lock must have been held since it was made.
@@ -53,9 +53,15 @@ fn replace(scratch: &Path, target: &Path, bytes: &[u8], executable: bool) -> io:
     if target.is_dir() && !target.is_symlink() {
         WalkDir::new(target).contents_first(true).into_iter().try_for_each(|entry| fs::remove_dir(entry?.path()))?;
     }
+    create(scratch, bytes, executable)?;
+    fs::rename(scratch, target)
+}
+
+/// Writes a file where there is nothing yet, with the folders above it. A failure leaves no part of it behind.
+pub(super) fn create(path: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, if executable { 0o777 } else { 0o666 });
-    options.write(true).create_new(true).open(scratch)?.write_all(bytes)?;
-    fs::rename(scratch, target)
+    options.write(true).create_new(true).open(path)?.write_all(bytes).inspect_err(|_| _ = fs::remove_file(path))
 }

@@ -1,10 +1,21 @@
 //! One renderer a format. None quotes a line of a user's values.
 
+pub mod advice;
+pub mod diff;
 pub mod explanation;
+pub mod github;
+pub mod graph;
 pub mod human;
 pub mod json;
+pub mod junit;
+pub mod listing;
+mod paths;
+pub mod plain;
+pub mod sarif;
 
 use annotate_snippets::renderer::Style;
+
+pub use paths::Paths;
 
 pub const BOLD: Style = Style::new().bold();
 

@@ -1,0 +1,195 @@
+//! Mends recipes that lack modules. Each is mended wholly or not at all, and no other recipe is the worse for it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use rustc_hash::FxHashSet;
+
+use super::completion::{Addition, Choice, Completer, Completion, errors};
+use super::draft::{Draft, Rewrite};
+use super::insertion::{self, Insertion};
+use crate::check::{Checked, Options};
+use crate::diagnostic::{Diagnostic, Report, has_errors};
+use crate::recipe::Recipe;
+use crate::source::MAX_FILE_SIZE;
+use crate::terraform::Role;
+use crate::workspace::{Selection, Workspace};
+
+/// Why a recipe is left as it is.
+pub enum Obstacle {
+    Choices(Vec<Choice>),
+    /// The modules would bring these errors into `recipe`.
+    Faults {
+        modules: Vec<String>,
+        recipe: String,
+        report: Report,
+    },
+    /// The stage is part of `recipe` too, which has no need of the module.
+    Shared {
+        module: String,
+        stage: String,
+        recipe: String,
+    },
+}
+
+pub struct Added {
+    pub addition: Addition,
+    pub stage: String,
+    pub manifest: String,
+}
+
+pub struct Repair {
+    pub added: Vec<Added>,
+    pub rewrites: Vec<Rewrite>,
+    /// By recipe.
+    pub obstacles: Vec<(String, Obstacle)>,
+    /// The errors that remain in the other recipes, and that no module would mend.
+    pub report: Report,
+}
+
+impl Repair {
+    pub fn of(workspace: &Workspace<'static>, names: &[String], options: &Options) -> Self {
+        let Selection { recipes, mut diagnostics } = workspace.select(names);
+        let failing = workspace
+            .check_each(&recipes, options, |checked| has_errors(&checked.diagnostics).then_some(&checked.recipe.name));
+        let failing: Vec<&String> = failing.into_iter().flatten().collect();
+        let draft = Draft::new(workspace.loader);
+        let everyone = if failing.is_empty() { Vec::new() } else { workspace.catalog.all() };
+        let manifests = everyone.into_iter().map(|recipe| {
+            let paths = recipe.includes.iter().cloned().chain([recipe.file.folder.join(&recipe.file.name)]);
+            (recipe.name, paths.map(|path| draft.identity(&path)).collect())
+        });
+        let manifests = manifests.collect();
+        let mut mender =
+            Mender { completer: Completer { workspace, options, wants_providers: false }, draft, manifests };
+        let (mut added, mut obstacles) = (Vec::new(), Vec::new());
+        // Mending a shared stage for one recipe may settle a choice in another.
+        loop {
+            let before = added.len();
+            obstacles.clear();
+            for &name in &failing {
+                match mender.mend(name) {
+                    Ok(more) => added.extend(more),
+                    Err(obstacle) => obstacles.push((name.clone(), obstacle)),
+                }
+            }
+            if added.len() == before {
+                break;
+            }
+        }
+        let rest = failing.iter().filter(|name| !obstacles.iter().any(|(blocked, _)| blocked == **name));
+        for recipe in rest.filter_map(|name| mender.draft.catalog.find(name).ok()) {
+            diagnostics.extend(errors(&workspace.check(&recipe, options).diagnostics).cloned());
+        }
+        Self { added, rewrites: mender.draft.into_rewrites(), obstacles, report: Report::new(diagnostics) }
+    }
+}
+
+struct Mender<'w> {
+    completer: Completer<'w, 'static>,
+    draft: Draft,
+    /// Every recipe of the project, with the files that it is made from.
+    manifests: Vec<(String, Vec<PathBuf>)>,
+}
+
+impl Mender<'_> {
+    fn mend(&mut self, name: &str) -> Result<Vec<Added>, Obstacle> {
+        let Ok(recipe) = self.draft.catalog.find(name) else { return Ok(Vec::new()) };
+        let manifest = |stage: usize| &recipe.stages[stage].place.source.name;
+        let is_own = |stage: usize| *manifest(stage) == recipe.file.source().name;
+        let Completion { mut additions, choices } = self.completer.complete(&recipe, &|_| true);
+        if !choices.is_empty() {
+            return Err(Obstacle::Choices(choices));
+        }
+        if additions.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.draft = self.try_out(&recipe, &additions).or_else(|obstacle| {
+            // What an included stage cannot take may fit in an earlier stage of the recipe's own.
+            let own = self.completer.complete(&recipe, &is_own);
+            if own.additions.is_empty() || !own.choices.is_empty() {
+                return Err(obstacle);
+            }
+            additions = own.additions;
+            self.try_out(&recipe, &additions).or(Err(obstacle))
+        })?;
+        let added = additions.into_iter().map(|addition| Added {
+            stage: recipe.stages[addition.stage].name.to_owned(),
+            manifest: manifest(addition.stage).clone(),
+            addition,
+        });
+        Ok(added.collect())
+    }
+
+    /// Edits the text, reads it back, and checks every recipe that is made from it.
+    fn try_out(&self, recipe: &Recipe<'static>, additions: &[Addition]) -> Result<Draft, Obstacle> {
+        let contents = self.edited(recipe, additions);
+        let edited: Vec<PathBuf> = contents.iter().map(|(path, _)| self.draft.identity(path)).collect();
+        let trial = self.draft.with(contents);
+        let Completer { workspace, options, .. } = self.completer;
+        let mut affected: Vec<&String> = (self.manifests.iter())
+            .filter_map(|(name, paths)| paths.iter().any(|path| edited.contains(path)).then_some(name))
+            .filter(|name| **name != recipe.name)
+            .collect();
+        affected.insert(0, &recipe.name);
+        for name in affected {
+            let (Ok(old), Ok(new)) = (self.draft.catalog.find(name), trial.catalog.find(name)) else { continue };
+            let (old, new) = (workspace.check(&old, options), workspace.check(&new, options));
+            let brought = new_errors(&old, &new);
+            let has_all =
+                || additions.iter().all(|addition| new.members.iter().any(|member| member.name == addition.module));
+            if !brought.is_empty() || (*name == recipe.name && !has_all()) {
+                let modules = additions.iter().map(|addition| addition.module.clone()).collect();
+                return Err(Obstacle::Faults { modules, recipe: name.clone(), report: Report::new(brought) });
+            }
+            // A variant has whatever its recipe has.
+            if *name != recipe.name && !name.contains('@') {
+                self.is_welcome(&old, &new)?;
+            }
+        }
+        Ok(trial)
+    }
+
+    /// Another recipe may gain only what it lacks itself, or has too late.
+    fn is_welcome(&self, old: &Checked<'_, 'static>, new: &Checked<'_, 'static>) -> Result<(), Obstacle> {
+        let lacking = self.completer.complete(old.recipe, &|_| true).additions;
+        let unwelcome =
+            new.members.iter().find(|member| match old.members.iter().find(|own| own.name == member.name) {
+                Some(own) => own.stage != member.stage && !has_errors(&old.diagnostics),
+                None => !lacking.iter().any(|addition| addition.module == member.name),
+            });
+        unwelcome.map_or(Ok(()), |member| {
+            let stage = new.recipe.stages[member.stage].name.to_owned();
+            Err(Obstacle::Shared { module: member.name.clone(), stage, recipe: new.recipe.name.clone() })
+        })
+    }
+
+    /// The new bytes of each manifest that holds a stage with an addition.
+    fn edited(&self, recipe: &Recipe, additions: &[Addition]) -> Vec<(PathBuf, Vec<u8>)> {
+        let loader = self.draft.loader;
+        let mut insertions: BTreeMap<PathBuf, Vec<Insertion>> = BTreeMap::new();
+        for (index, stage) in recipe.stages.iter().enumerate() {
+            let own = additions.iter().filter(|addition| addition.stage == index);
+            let names: Vec<&str> = own.map(|addition| addition.module.as_str()).collect();
+            let path = self.draft.path_of(&stage.place.source.name);
+            let file = loader.file(&path, Role::default());
+            let block = file.body().blocks_of("stage").find(|block| block.header.contains(stage.place.span));
+            if let Some(block) = block.filter(|_| !names.is_empty()) {
+                insertions.entry(path).or_default().extend(insertion::add_modules(file.source(), block, &names));
+            }
+        }
+        let content = |(path, insertions): (PathBuf, Vec<Insertion>)| {
+            let saved = loader.files().read(&path, MAX_FILE_SIZE).ok()?;
+            let bytes = insertion::apply(loader.file(&path, Role::default()).source(), &saved, insertions);
+            Some((path, bytes))
+        };
+        insertions.into_iter().filter_map(content).collect()
+    }
+}
+
+/// An edit moves the places in a manifest, so errors are told apart by their file and words.
+fn new_errors(old: &Checked, new: &Checked) -> Vec<Diagnostic> {
+    let identity = |found: &Diagnostic| (found.code, found.place.source.name.clone(), found.message.clone());
+    let known: FxHashSet<_> = errors(&old.diagnostics).map(identity).collect();
+    errors(&new.diagnostics).filter(|found| !known.contains(&identity(found))).cloned().collect()
+}

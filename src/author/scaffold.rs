@@ -1,0 +1,100 @@
+//! A new recipe from the modules that its author names.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+
+use super::completion::{Addition, Choice, Completer, errors, with};
+use super::draft::Draft;
+use super::staging::{self, Stages};
+use crate::check::Options;
+use crate::diagnostic::{Code, Diagnostic, Report};
+use crate::files::{self, FileKind};
+use crate::recipe::Recipe;
+use crate::source::Place;
+use crate::syntax::quote;
+use crate::terraform::Engine;
+use crate::workspace::Workspace;
+
+pub enum Scaffold {
+    Ready { name: String, path: PathBuf, text: String, stages: usize, additions: Vec<Addition> },
+    Choices(Vec<Choice>),
+    Faults(Report),
+}
+
+/// Only a recipe that passes its check is ready.
+pub fn scaffold(
+    workspace: &Workspace<'static>,
+    typed: &str,
+    modules: &[String],
+    description: Option<&str>,
+    options: &Options,
+) -> Result<Scaffold> {
+    let name = free_name(workspace, typed)?;
+    let path = workspace.catalog.path(&name);
+    let draft = Draft::new(workspace.loader);
+    let read = |stages: &Stages| -> (String, Recipe<'static>) {
+        let text = manifest(description, options.engine, stages);
+        let recipe = draft.with([(path.clone(), text.clone().into_bytes())]).catalog.family(&name).swap_remove(0);
+        (text, recipe)
+    };
+    let faults =
+        |recipe: &Recipe<'static>| Vec::from_iter(errors(&workspace.check(recipe, options).diagnostics).cloned());
+    let in_one = |modules: Vec<String>| vec![("main".to_owned(), modules)];
+
+    let (_, seed) = read(&in_one(modules.to_vec()));
+    let is_about_names = |found: &Diagnostic| matches!(found.code, Code::UnknownModule | Code::InvalidManifest);
+    let unknown: Vec<Diagnostic> = faults(&seed).into_iter().filter(is_about_names).collect();
+    if !unknown.is_empty() {
+        let at_option = |found| Diagnostic { place: Place::path("--with"), stages: Vec::new(), ..found };
+        return Ok(Scaffold::Faults(Report::new(unknown.into_iter().map(at_option).collect())));
+    }
+    let completion = Completer { workspace, options, wants_providers: true }.complete(&seed, &|_| true);
+    if !completion.choices.is_empty() {
+        return Ok(Scaffold::Choices(completion.choices));
+    }
+    let whole = with(&seed, &completion.additions);
+    let checked = workspace.check(&whole, options);
+    // A rule that the order does not foresee, such as a provider that a child inherits, may still hold in one stage.
+    let layouts =
+        [staging::stages(&checked), in_one(checked.members.iter().map(|member| member.name.clone()).collect())];
+    let mut found = Vec::new();
+    for stages in layouts {
+        let (text, recipe) = read(&stages);
+        found = faults(&recipe);
+        if found.is_empty() {
+            return Ok(Scaffold::Ready { name, path, text, stages: stages.len(), additions: completion.additions });
+        }
+    }
+    Ok(Scaffold::Faults(Report::new(found)))
+}
+
+fn free_name(workspace: &Workspace, typed: &str) -> Result<String> {
+    let (name, shown) = (workspace.catalog.plain_name(typed), typed.escape_debug());
+    let is_plain = |word: &str| !word.is_empty() && !files::is_hidden(word) && !word.contains(char::is_control);
+    if typed.starts_with('/') || !name.split('/').all(is_plain) {
+        bail!("`{shown}` cannot be a recipe's name, which is a path under `recipes/` such as `azure/web`");
+    }
+    ensure!(!name.contains('@'), "`{shown}` names a variant; add a `variant` block to the recipe instead");
+    ensure!(
+        name.rsplit('/').next().is_some_and(|last| !last.starts_with('_')),
+        "`{shown}` cannot be a recipe's name: a file whose name starts with `_` is only there to be included"
+    );
+    let (loader, path) = (workspace.loader, workspace.catalog.path(&name));
+    let file = loader.name(&path);
+    ensure!(loader.files().kind(&path) == FileKind::Missing, "`{file}` already exists, and is left as it is");
+    let folder = path.ancestors().find(|folder| loader.files().kind(folder) != FileKind::Missing);
+    ensure!(!folder.is_some_and(|folder| loader.escapes(folder)), "the way to `{file}` leads out of the project");
+    Ok(name)
+}
+
+fn manifest(description: Option<&str>, engine: Option<Engine>, stages: &Stages) -> String {
+    let engine = Engine::NAMED.iter().find(|(_, named)| Some(*named) == engine).map(|(name, _)| *name);
+    let keys = [("description", description), ("engine", engine)];
+    let keys = keys.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}\n", quote(value?))));
+    let stages = stages.iter().map(|(name, modules)| {
+        let modules: Vec<String> = modules.iter().map(|module| quote(module)).collect();
+        format!("stage {} {{\n  modules = [{}]\n}}\n", quote(name), modules.join(", "))
+    });
+    keys.chain(stages).collect::<Vec<_>>().join("\n")
+}
