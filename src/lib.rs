@@ -5,6 +5,7 @@ mod blueprint;
 mod cache;
 mod check;
 mod cli;
+mod deploy;
 mod diagnostic;
 mod engine;
 mod files;

@@ -52,6 +52,7 @@ impl<'a> Workspace<'a> {
     pub fn check<'r>(&self, recipe: &'r Recipe<'a>, options: &Options) -> Checked<'r, 'a> {
         let mut checked = check::recipe(&self.checker, self.library(), recipe, options);
         checked.diagnostics.extend(self.catalog.collision(recipe));
+        checked.diagnostics.extend(self.catalog.shared_state(recipe));
         checked
     }
 

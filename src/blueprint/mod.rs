@@ -8,7 +8,7 @@ mod names;
 mod origins;
 mod rewrite;
 mod settings;
-mod steps;
+pub mod steps;
 
 use std::collections::BTreeMap;
 

@@ -6,11 +6,19 @@
 use super::layout::{Layout, Slot};
 use super::names;
 use super::origins::Origin;
+use super::rewrite::Rewriter;
 use crate::check::Checked;
-use crate::recipe::Action;
+use crate::diagnostic::Diagnostic;
+use crate::recipe::{Action, Step};
 use crate::syntax::quote;
+use crate::terraform::Loader;
 
-pub fn records(checked: &Checked, layout: &mut Layout) {
+/// The record of a step that captures nothing.
+pub const DONE: &str = "done";
+/// Exists only in plans that are never applied.
+pub const PROBE: &str = "terraform_data.assemble_arguments";
+
+pub(super) fn records(checked: &Checked, layout: &mut Layout) {
     for (index, stage) in checked.recipe.stages.iter().enumerate() {
         for step in &stage.steps {
             let Action::Run { capture } = step.action else { continue };
@@ -48,4 +56,46 @@ resource "terraform_data" "{name}" {{
             layout.append(Slot::Stage(index), &text, Origin::Declaration(step.file.place(step.block.header)));
         }
     }
+}
+
+/// The variable through which a step's result reaches its record.
+pub fn variable(step: &str) -> String {
+    names::step(step)
+}
+
+/// The address of a step's record.
+pub fn record(step: &str) -> String {
+    format!("terraform_data.{}", names::step(step))
+}
+
+pub fn is_record(address: &str) -> bool {
+    address.starts_with(&record(""))
+}
+
+/// An override under which a missing record can be planned, with a value that is not known yet.
+pub fn assumed(step: &str) -> String {
+    format!("resource \"terraform_data\" \"{}\" {{\n  triggers_replace = timestamp()\n}}\n", names::step(step))
+}
+
+/// An override that gives steps this JSON as the value of an output.
+pub fn pinned(output: &str, json: &str, is_sensitive: bool) -> String {
+    let mark = if is_sensitive { "sensitive" } else { "" };
+    format!("locals {{\n  {} = {mark}(jsondecode({}))\n}}\n", names::output(output), quote(json))
+}
+
+/// The resource [`PROBE`], whose plan has a step's arguments as strings.
+pub fn probe(checked: &Checked, loader: &Loader, step: &Step) -> Result<String, Diagnostic> {
+    let rewriter = Rewriter::new(checked, loader)?;
+    let fields = step.block.body.attributes.iter().filter_map(|argument| {
+        let value = rewriter.operand(step.file, &argument.value);
+        let strings = match &*argument.name {
+            "command" => format!("[for word in {value} : tostring(word)]"),
+            "env" => format!("{{ for name, text in {value} : name => tostring(text) }}"),
+            "url" | "tcp" | "message" => format!("tostring({value})"),
+            _ => return None,
+        };
+        Some(format!("    {} = {strings}\n", argument.name))
+    });
+    let (kind, name) = PROBE.split_once('.').unwrap_or_default();
+    Ok(format!("resource \"{kind}\" \"{name}\" {{\n  triggers_replace = {{\n{}  }}\n}}\n", fields.collect::<String>()))
 }

@@ -18,6 +18,7 @@ pub use context::Checker;
 pub use folders::folders;
 pub use recipe::{Checked, Member, recipe};
 pub use rules::undeclared::nearest;
+pub use rules::values::value_files;
 pub use unused::unused_module;
 
 use crate::terraform::Engine;
@@ -33,4 +34,8 @@ pub struct Options {
     pub from_environment: Vec<String>,
     /// The user's home, when an engine is about to run here and so the files of this machine count too.
     pub machine: Option<PathBuf>,
+    /// The variables that `--var` gives a value.
+    pub from_command_line: Vec<String>,
+    /// For a run, the files that `--var-file` names.
+    pub value_files: Option<Vec<PathBuf>>,
 }

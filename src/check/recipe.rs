@@ -226,7 +226,12 @@ impl<'a> Pass<'a> {
             .filter_map(|callee| Some((callee.written.0.file, callee.written.1, callee.child?.folder.path.clone())))
             .collect();
 
-        let values = Values::of_recipe(checker.loader, project, &recipe.name, &mut findings);
+        let values = Values::of_recipe(checker.loader, project, &recipe.name, &mut findings).for_run(
+            checker.loader,
+            project,
+            &recipe.name,
+            options,
+        );
         let mut given = defaults;
         given.extend(values.given(&module, options));
         let context = context(given);

@@ -1,10 +1,14 @@
 //! The command line: one file a command.
 
+mod apply;
 mod build;
 mod changed;
 mod check;
 mod color;
 mod completions;
+mod destroy;
+mod doctor;
+mod exec;
 mod explain;
 mod fix;
 mod graph;
@@ -13,7 +17,12 @@ mod list;
 mod man;
 mod new;
 mod output;
+mod outputs;
+mod plan;
+mod running;
 mod shorthand;
+mod status;
+mod taint;
 mod vars;
 mod why;
 
@@ -75,6 +84,22 @@ enum Command {
     Completions(completions::Completions),
     /// Print or install the manual pages
     Man(man::Man),
+    /// Show the plan of the next stage that has work
+    Plan(plan::Plan),
+    /// Check, build, and apply the stages in turn, carrying on where the state stands
+    Apply(apply::Apply),
+    /// Destroy all that a recipe's state holds
+    Destroy(destroy::Destroy),
+    /// Show how far a recipe's state has got
+    Status(status::Status),
+    /// Show the outputs in a recipe's state
+    Output(outputs::Output),
+    /// Mark objects to be replaced by the next apply
+    Taint(taint::Taint),
+    /// Run any engine command on a recipe's stages and state
+    Exec(exec::Exec),
+    /// See whether the engine and the project are ready to run
+    Doctor(doctor::Doctor),
 }
 
 /// The options that every command takes.
@@ -159,6 +184,14 @@ fn dispatch(Cli { global, command }: Cli) -> Result<ExitCode> {
         Some(Command::Graph(command)) => command.run(&global),
         Some(Command::Completions(command)) => command.run(),
         Some(Command::Man(command)) => command.run(),
+        Some(Command::Plan(command)) => command.run(&global),
+        Some(Command::Apply(command)) => command.run(&global),
+        Some(Command::Destroy(command)) => command.run(&global),
+        Some(Command::Status(command)) => command.run(&global),
+        Some(Command::Output(command)) => command.run(&global),
+        Some(Command::Taint(command)) => command.run(&global),
+        Some(Command::Exec(command)) => command.run(&global),
+        Some(Command::Doctor(command)) => command.run(&global),
         None => output::print(&Cli::command().render_help().ansi().to_string()).map(|()| ExitCode::SUCCESS),
     }
 }

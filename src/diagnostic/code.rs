@@ -45,6 +45,7 @@ codes! {
     OutsideProject => "outside-project",
     ProviderConflict => "provider-conflict",
     ReservedName => "reserved-name",
+    SharedState => "shared-state",
     StaleBlueprint => "stale-blueprint",
     StillDeclared => "still-declared",
     Syntax => "syntax",
@@ -77,6 +78,7 @@ impl Code {
                 | NameCollision
                 | OutsideProject
                 | ReservedName
+                | SharedState
                 | StaleBlueprint
                 | Syntax
                 | UnknownModule

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
+use super::backend::Claim;
 use super::{FOLDER, Recipe, resolve::resolve};
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::files::{self, FileKind};
@@ -20,6 +21,8 @@ pub struct Catalog<'a> {
     pub library: Library<'a>,
     root: PathBuf,
     manifests: OnceLock<Vec<String>>,
+    claims: OnceLock<Vec<Claim>>,
+    has_local_backend: OnceLock<bool>,
 }
 
 fn is_only_included(name: &str) -> bool {
@@ -28,7 +31,14 @@ fn is_only_included(name: &str) -> bool {
 
 impl<'a> Catalog<'a> {
     pub fn new(loader: &'a Loader, project: &Path) -> Self {
-        Self { loader, library: Library::new(loader, project), root: project.join(FOLDER), manifests: OnceLock::new() }
+        Self {
+            loader,
+            library: Library::new(loader, project),
+            root: project.join(FOLDER),
+            manifests: OnceLock::new(),
+            claims: OnceLock::new(),
+            has_local_backend: OnceLock::new(),
+        }
     }
 
     /// The names of all manifest files, sorted, with those that are only there to be included.
@@ -149,6 +159,27 @@ impl<'a> Catalog<'a> {
         let fragments =
             self.manifests().iter().filter(|name| is_only_included(name)).filter_map(|name| self.file(name));
         fragments.flat_map(|file| super::manifest::Manifest::read(file, &self.library).diagnostics).collect()
+    }
+
+    /// Other recipes or variants that would use this one's state.
+    pub fn shared_state(&self, recipe: &Recipe) -> Option<Diagnostic> {
+        let claim = Claim::of(recipe)?;
+        // Only a `local` backend can name the state of a recipe that has none, and looking for one needs no parsing.
+        let mentions_local = |name: &String| {
+            let source = self.loader.text(&self.root.join(format!("{name}{EXTENSION}")));
+            source.is_ok_and(|source| source.text.contains("backend") && source.text.contains("local"))
+        };
+        if recipe.backend.is_none()
+            && !self.has_local_backend.get_or_init(|| self.manifests().iter().any(mentions_local))
+        {
+            return None;
+        }
+        // Not in parallel: the threads of the pool may all be waiting here.
+        claim.conflict(self.claims.get_or_init(|| {
+            let names = self.manifests().iter().filter(|name| !is_only_included(name));
+            let recipes = names.filter_map(|name| Some(resolve(self, name, self.file(name)?))).flatten();
+            recipes.filter_map(|recipe| Claim::of(&recipe)).collect()
+        }))
     }
 
     /// Another manifest whose blueprint or state would take the same place as this recipe's.

@@ -1,5 +1,6 @@
 //! Recipes: the manifests under `recipes/`, with includes and variants resolved.
 
+pub mod backend;
 mod catalog;
 mod fields;
 mod manifest;

@@ -28,6 +28,10 @@ pub enum Action {
 }
 
 impl<'a> Step<'a> {
+    pub fn timeout(&self) -> Option<Duration> {
+        timeout(&self.block.body)
+    }
+
     pub(super) fn read(fields: &mut Fields<'a>, block: &'a Block) -> Option<Self> {
         let body = &block.body;
         let action = match &*block.kind {

@@ -28,6 +28,11 @@ fn read<'a>(loader: &'a Loader, path: &Path) -> &'a File {
     )
 }
 
+/// The files of values that a run reads, weakest first.
+pub fn value_files<'a>(loader: &'a Loader, project: &Path, name: &str, options: &Options) -> Vec<&'a File> {
+    Values::of_recipe(loader, project, name, &mut Findings::default()).for_run(loader, project, name, options).files
+}
+
 impl<'a> Values<'a> {
     /// What an engine loads unasked.
     pub fn of_folder(loader: &'a Loader, folder: &Path) -> Self {
@@ -64,6 +69,15 @@ impl<'a> Values<'a> {
         Self { files: found.iter().map(|path| read(loader, &project.join(path))).collect(), home }
     }
 
+    /// A run also reads what an engine would load in the blueprint, and each `--var-file`.
+    pub fn for_run(mut self, loader: &'a Loader, project: &Path, name: &str, options: &Options) -> Self {
+        if let Some(named) = &options.value_files {
+            self.files.splice(..0, Self::of_folder(loader, &project.join("blueprints").join(name)).files);
+            self.files.extend(named.iter().map(|path| read(loader, path)));
+        }
+        self
+    }
+
     /// The values that take the place of defaults. Those from the environment are unknown: they are not ours to read.
     pub fn given(&self, module: &Module<'a>, options: &Options) -> FxHashMap<&'a str, Value> {
         let is_doubtful = self.files.iter().any(|file| file.is_incomplete());
@@ -72,7 +86,9 @@ impl<'a> Values<'a> {
             .filter(|name| is_doubtful || options.from_environment.iter().any(|set| set == name));
         let written = self.files.iter().flat_map(|file| &file.body().attributes);
         let known = written.map(|value| (&*value.name, eval::constant(&value.value).marked(Marks::PRIVATE)));
-        hidden.map(|name| (name, Value::UNKNOWN)).chain(known).collect()
+        let typed = module.names(Kind::Variable).filter(|name| options.from_command_line.iter().any(|set| set == name));
+        let unknown = |name| (name, Value::UNKNOWN);
+        hidden.map(unknown).chain(known).chain(typed.map(unknown)).collect()
     }
 
     pub fn check(&self, context: &Context<'_, 'a>, options: &Options, findings: &mut Findings) {

@@ -1,0 +1,23 @@
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::Global;
+use super::running::{Approval, Running};
+use crate::deploy::Purpose;
+
+#[derive(Args)]
+pub struct Destroy {
+    #[command(flatten)]
+    running: Running,
+    #[command(flatten)]
+    approval: Approval,
+}
+
+impl Destroy {
+    pub fn run(self, global: &Global) -> Result<ExitCode> {
+        self.running.open(global, Purpose::Plan)?.destroy(self.approval.consent(true))?;
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,35 @@
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::{Global, output};
+use crate::deploy::doctor::{self, Finding};
+use crate::diagnostic::Severity;
+
+#[derive(Args)]
+pub struct Doctor {
+    /// Recipes that must have their values too; with none, all are looked at without
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+}
+
+impl Doctor {
+    pub fn run(self, global: &Global) -> Result<ExitCode> {
+        let path = global.engine_path.as_deref();
+        let findings = match global.project() {
+            Ok(project) => doctor::project(project, &self.names, &global.options(), path),
+            Err(error) => vec![doctor::engine(global.engine.unwrap_or_default(), path), Finding::of(Err(error))],
+        };
+        let line = |finding: &Finding| {
+            format!(
+                "{:8} {}\n",
+                finding.severity.map_or("ok", Severity::name),
+                finding.text.trim_end().replace('\n', "\n         ")
+            )
+        };
+        output::print(&findings.iter().map(line).collect::<String>())?;
+        let fails = findings.iter().any(|finding| finding.severity == Some(Severity::Error));
+        Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    }
+}

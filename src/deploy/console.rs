@@ -1,0 +1,105 @@
+//! Talking to the user. Nothing here fails or panics when the terminal or a pipe has gone.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail, ensure};
+
+use crate::engine::signals;
+
+static OUTPUT_IS_LOST: AtomicBool = AtomicBool::new(false);
+
+/// What the user has agreed to beforehand.
+#[derive(Clone, Copy)]
+pub struct Consent {
+    pub auto_approve: bool,
+    pub allow_destroy: bool,
+}
+
+pub fn write_out(text: &str) {
+    let mut stdout = anstream::stdout().lock();
+    if stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).is_err() {
+        OUTPUT_IS_LOST.store(true, Ordering::Relaxed);
+    }
+}
+
+pub fn write_err(text: &str) {
+    _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+pub fn say(line: &str) {
+    write_err(&format!("{line}\n"));
+}
+
+pub fn heading(line: &str) {
+    say(&format!("\n\x1b[1m==> {line}\x1b[0m"));
+}
+
+pub fn warn(text: &str) {
+    say(&format!("\x1b[1;33mwarning\x1b[0m: {text}"));
+}
+
+pub fn has_colour() -> bool {
+    anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+}
+
+/// One indented line for each item.
+pub fn items(lines: impl IntoIterator<Item = String>) -> String {
+    lines.into_iter().map(|line| format!("\n  {line}")).collect()
+}
+
+pub fn duration(time: Duration) -> String {
+    match time.as_secs() {
+        0..60 => format!("{:.1}s", time.as_secs_f64()),
+        seconds @ 60..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h{:02}m", seconds / 3600, seconds % 3600 / 60),
+    }
+}
+
+/// Does work that may block, giving up on it at a signal or, with `None`, when the time is over.
+pub fn patiently<T: Send + 'static>(
+    limit: Option<Duration>,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<Option<T>> {
+    let (sender, receiver) = mpsc::channel();
+    let started = Instant::now();
+    std::thread::spawn(move || sender.send(work()));
+    loop {
+        let received = receiver.recv_timeout(Duration::from_millis(20));
+        signals::check()?;
+        match received {
+            Ok(result) => return Ok(Some(result)),
+            Err(RecvTimeoutError::Timeout) if limit.is_none_or(|limit| started.elapsed() < limit) => {}
+            Err(_) => return Ok(None),
+        }
+    }
+}
+
+impl Consent {
+    /// Fails when approval would be needed and there is nobody to give it.
+    pub fn ensure_possible(self, what: &str) -> Result<()> {
+        ensure!(
+            self.auto_approve || io::stdin().is_terminal(),
+            "{what} needs approval, and there is no terminal to ask on\n\
+             Run this in a terminal, or approve beforehand with `--auto-approve`."
+        );
+        Ok(())
+    }
+
+    /// Fails unless the user answers `yes`, or has approved beforehand.
+    pub fn ask(self, what: &str, question: &str, limit: Option<Duration>) -> Result<()> {
+        self.ensure_possible(what)?;
+        if self.auto_approve {
+            return Ok(());
+        }
+        ensure!(!OUTPUT_IS_LOST.load(Ordering::Relaxed), "{what} needs approval, but standard output is closed");
+        write_err(&format!("\n\x1b[1m{question}\x1b[0m Only `yes` goes on: "));
+        match patiently(limit, || io::stdin().lines().next())? {
+            Some(Some(Ok(answer))) if answer.trim() == "yes" => Ok(()),
+            Some(_) => bail!("{what} was not approved"),
+            None => bail!("{what} timed out with no answer"),
+        }
+    }
+}

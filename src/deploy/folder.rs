@@ -1,0 +1,208 @@
+//! The folder in which the engine runs, `.assemble/<name>/`. It lies as deep as the blueprint,
+//! so that a relative path out of either leads to the same place.
+
+use std::cell::Cell;
+use std::fs::{self, File, Permissions, TryLockError};
+use std::io::Write;
+use std::os::unix::fs::{FileExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+
+use super::{console, refusal};
+use crate::blueprint::{self, Blueprint};
+use crate::diagnostic::Report;
+use crate::engine::signals;
+use crate::project::Survey;
+use crate::terraform::Role;
+use crate::{files, recipe};
+
+pub const FOLDER: &str = ".assemble";
+pub const PLAN: &str = ".assemble.plan";
+pub const BACKEND_SETTINGS: &str = ".assemble.tfbackend";
+const PROVIDER_LOCK: &str = ".terraform.lock.hcl";
+/// In the lock file while a command that is soon done holds it.
+const READING: &str = "reading";
+
+pub struct WorkFolder {
+    pub path: PathBuf,
+    /// The blueprint's folder, which may not exist yet.
+    pub blueprint: PathBuf,
+    root: PathBuf,
+    name: String,
+    lock: File,
+    is_held: Cell<bool>,
+}
+
+/// Makes a folder that only its owner can enter, and that git ignores whatever the project's rules say.
+pub fn make_private(folder: &Path) -> Result<()> {
+    let make = || {
+        fs::create_dir_all(folder)?;
+        if fs::metadata(folder)?.permissions().mode() & 0o077 != 0 {
+            fs::set_permissions(folder, Permissions::from_mode(0o700))?;
+        }
+        let rules = folder.join(".gitignore");
+        if rules.exists() { Ok(()) } else { fs::write(rules, "*\n") }
+    };
+    make().with_context(|| format!("cannot make `{}` a private folder", folder.display()))
+}
+
+/// Replaces a file in one step.
+pub fn write_atomically(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
+    let write = || {
+        let mut builder = tempfile::Builder::new();
+        let mut file = builder.permissions(Permissions::from_mode(mode)).tempfile_in(path.parent().unwrap_or(path))?;
+        file.write_all(bytes)?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().with_context(|| format!("cannot write `{}`", path.display()))
+}
+
+impl WorkFolder {
+    /// A reader that finds a run at work goes on without the lock, and then changes nothing here.
+    pub fn open(root: &Path, name: &str, is_reader: bool) -> Result<Self> {
+        make_private(&root.join(FOLDER))?;
+        let path = root.join(FOLDER).join(name);
+        let open = || {
+            fs::DirBuilder::new().recursive(true).create(&path)?;
+            File::options().create(true).truncate(false).write(true).open(path.join(".assemble.busy"))
+        };
+        let lock = open().with_context(|| format!("cannot use `{FOLDER}/{name}`"))?;
+        let blueprint = root.join(blueprint::FOLDER).join(name);
+        let folder = Self { path, blueprint, root: root.into(), name: name.into(), lock, is_held: Cell::new(false) };
+        while !folder.try_lock(if is_reader { READING.to_owned() } else { std::process::id().to_string() })? {
+            match folder.holder() {
+                holder if holder == READING || holder.is_empty() => pause()?,
+                _ if is_reader => break,
+                holder => bail!(
+                    "another run of `{name}` (process {holder}) holds the lock on `{FOLDER}/{name}`\nTry again when it has ended."
+                ),
+            }
+        }
+        Ok(folder)
+    }
+
+    fn holder(&self) -> String {
+        fs::read_to_string(self.path.join(".assemble.busy")).unwrap_or_default()
+    }
+
+    fn try_lock(&self, holder: String) -> Result<bool> {
+        // Some network disks cannot lock; there the engine's own lock on the state has to do.
+        if let Err(TryLockError::WouldBlock) = self.lock.try_lock() {
+            return Ok(false);
+        }
+        self.is_held.set(true);
+        self.lock
+            .set_len(0)
+            .and_then(|()| self.lock.write_all_at(holder.as_bytes(), 0))
+            .context("cannot write a lock")?;
+        Ok(true)
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.is_held.get()
+    }
+
+    /// Lets other commands in during a long wait. Tells whether one came.
+    pub fn lent(&self, wait: impl FnOnce() -> Result<()>) -> Result<bool> {
+        let own = std::process::id().to_string();
+        _ = self.lock.unlock();
+        self.is_held.set(false);
+        let waited = wait();
+        let mut was_used = self.holder() != own;
+        let mut is_back = self.try_lock(own.clone())?;
+        waited?;
+        if !is_back {
+            console::say("Waiting for another run of this recipe to end.");
+        }
+        while !is_back {
+            pause()?;
+            (was_used, is_back) = (true, self.try_lock(own.clone())?);
+        }
+        Ok(was_used)
+    }
+
+    /// Makes the folder hold this root module. What the engine wrote here stays.
+    pub fn fill(&self, module: Blueprint) -> Result<()> {
+        if !self.is_held() {
+            return Ok(());
+        }
+        let survey = Survey::of(&self.root, self.path.clone(), format!("{FOLDER}/{}", self.name), module, true)?;
+        if !survey.diagnostics.is_empty() {
+            return Err(refusal(&Report::new(survey.diagnostics)));
+        }
+        survey.write()
+    }
+
+    pub fn remove_scratch_files(&self) {
+        for name in [PLAN, BACKEND_SETTINGS].into_iter().filter(|_| self.is_held()) {
+            _ = fs::remove_file(self.path.join(name));
+        }
+    }
+
+    /// Links to what the user keeps in the blueprint's folder, so that `file("key.pub")` finds it from here too.
+    pub fn link_users_files(&self) -> Result<()> {
+        let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
+        for entry in entries(&self.path).filter(|entry| entry.path().is_symlink() && !entry.path().exists()) {
+            _ = fs::remove_file(entry.path());
+        }
+        let has_blueprints_inside = self.root.join(recipe::FOLDER).join(&self.name).is_dir();
+        for entry in entries(&self.blueprint) {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let is_the_engines = [".terraform", ".assemble"].iter().any(|start| name.starts_with(start))
+                || [".tfstate", ".tfvars"].iter().any(|part| name.contains(part))
+                || Role::of(&name).is_some();
+            let is_generated = name == "files" || (has_blueprints_inside && entry.path().is_dir());
+            let link = self.path.join(entry.file_name());
+            if !is_the_engines && !is_generated && link.symlink_metadata().is_err() {
+                std::os::unix::fs::symlink(files::relative(&entry.path(), &self.path), &link)
+                    .with_context(|| format!("cannot link `{}`", link.display()))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The blueprint's choice of providers is the one that counts, even when it has been deleted to choose anew.
+    pub fn fetch_provider_lock(&self) -> Result<()> {
+        let (theirs, ours) = (self.blueprint.join(PROVIDER_LOCK), self.path.join(PROVIDER_LOCK));
+        if !theirs.exists() {
+            _ = fs::remove_file(ours);
+            return Ok(());
+        }
+        write_atomically(
+            &ours,
+            &fs::read(&theirs).with_context(|| format!("cannot read `{}`", theirs.display()))?,
+            0o666,
+        )
+    }
+
+    pub fn return_provider_lock(&self) -> Result<()> {
+        let Ok(new) = fs::read(self.path.join(PROVIDER_LOCK)) else { return Ok(()) };
+        let theirs = self.blueprint.join(PROVIDER_LOCK);
+        let old = fs::read(&theirs).ok();
+        if self.blueprint.is_dir() && old.as_ref() != Some(&new) {
+            write_atomically(&theirs.canonicalize().unwrap_or(theirs.clone()), &new, 0o666)?;
+            let verb = if old.is_some() { "Updated" } else { "Created" };
+            console::say(&format!("{verb} {}; commit it.", files::relative(&theirs, &self.root)));
+        }
+        Ok(())
+    }
+
+    /// Where the engine keeps its plugins and its note of the backend.
+    pub fn data(&self) -> PathBuf {
+        self.path.join(std::env::var_os("TF_DATA_DIR").filter(|path| !path.is_empty()).unwrap_or(".terraform".into()))
+    }
+
+    /// The engine's workspace.
+    pub fn workspace(&self) -> String {
+        let chosen = [std::env::var("TF_WORKSPACE").ok(), fs::read_to_string(self.data().join("environment")).ok()];
+        let mut names = chosen.iter().flatten().map(|name| name.trim());
+        names.find(|name| !name.is_empty()).unwrap_or("default").to_owned()
+    }
+}
+
+fn pause() -> Result<()> {
+    std::thread::sleep(Duration::from_millis(50));
+    signals::check()
+}

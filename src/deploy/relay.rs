@@ -1,0 +1,130 @@
+//! Passes on what the engine prints, with secrets masked and generated files named by their source.
+
+use std::process::{Command, ExitStatus};
+
+use anyhow::{Result, bail};
+
+use super::{Deployment, console, values};
+use crate::engine::process::{self, Captured, Child, Stream};
+use crate::engine::signals;
+
+/// Gathers a stream's bytes into whole lines.
+#[derive(Default)]
+pub struct Lines(Vec<u8>);
+
+impl Lines {
+    pub fn push(&mut self, bytes: &[u8]) -> String {
+        let Some(end) = bytes.iter().rposition(|byte| *byte == b'\n') else {
+            self.0.extend(bytes);
+            return String::new();
+        };
+        self.0.extend(&bytes[..=end]);
+        String::from_utf8_lossy(&std::mem::replace(&mut self.0, bytes[end + 1..].to_vec())).into_owned()
+    }
+
+    /// The last line, if it had no end.
+    pub fn finish(&mut self) -> String {
+        if self.0.is_empty() { String::new() } else { self.push(b"\n") }
+    }
+}
+
+/// Rewrites one stream of the engine's output.
+pub struct Translator<'d> {
+    deployment: &'d Deployment,
+    /// The file whose code an error is about to quote.
+    quoted: Option<String>,
+}
+
+/// The number at the start of a text, and the rest.
+fn number(text: &str) -> Option<(usize, &str)> {
+    let (digits, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    Some((digits.parse().ok()?, rest))
+}
+
+impl<'d> Translator<'d> {
+    pub fn new(deployment: &'d Deployment) -> Self {
+        Self { deployment, quoted: None }
+    }
+
+    pub fn text(&mut self, text: &str) -> String {
+        let masked = self.deployment.secrets.borrow().mask(text);
+        masked.split_inclusive('\n').filter_map(|line| self.line(line)).collect()
+    }
+
+    fn line(&mut self, line: &str) -> Option<String> {
+        let plain = anstream::adapter::strip_str(line).to_string();
+        let plain = plain.trim_start_matches(['│', ' ']);
+        if let Some(file) = &self.quoted
+            && let Some((at, _)) = number(plain).filter(|(_, rest)| rest.starts_with(':'))
+        {
+            if values::is_private(file) {
+                return None;
+            }
+            let origin = self.deployment.origin(file, at).map_or(at, |(_, line)| line);
+            return Some(line.replacen(&format!("{at:>4}:"), &format!("{origin:>4}:"), 1));
+        }
+        self.quoted = plain.strip_prefix("on ").and_then(|rest| Some(rest.split_once(" line ")?.0.to_owned()));
+        Some(self.places(line))
+    }
+
+    /// Rewrites each `FILE line 3`, `FILE:3,5-9` and copied file's path.
+    fn places(&self, line: &str) -> String {
+        let is_boundary = |c: char| c.is_whitespace() || c.is_control() || "\"'`(),:".contains(c);
+        let (mut out, mut rest) = (String::new(), line);
+        while !rest.is_empty() {
+            let length = rest.find(is_boundary).unwrap_or(rest.len()).max(rest.ceil_char_boundary(1));
+            let (word, after) = rest.split_at(length);
+            let path = word.trim_start_matches("./");
+            let place = [" line ", ":"].into_iter().find_map(|joint| {
+                let (at, after) = number(after.strip_prefix(joint)?)?;
+                let (file, at) = self.deployment.origin(path, at)?;
+                // The columns are those of the generated line.
+                let columns = after.strip_prefix(',').filter(|text| joint == ":" && number(text).is_some());
+                let skip = |text: &str| {
+                    let span = &text[..text.find(|c| !matches!(c, '0'..='9' | '-' | ',')).unwrap_or(text.len())];
+                    span.trim_end_matches(',').len() + 1
+                };
+                Some((format!("{file}{joint}{at}"), &after[columns.map_or(0, skip)..]))
+            });
+            // Elsewhere, as in a plan, a path is a value and must be shown as it is.
+            let copy = || Some((self.deployment.blueprint.original(path).filter(|_| after.starts_with(':'))?, after));
+            let (text, after) = place.or_else(copy).unwrap_or((word.to_owned(), after));
+            out += &text;
+            rest = after;
+        }
+        out
+    }
+}
+
+impl Deployment {
+    fn origin(&self, path: &str, line: usize) -> Option<(String, usize)> {
+        self.values.origin(path).or_else(|| self.step_behind(path)).or_else(|| self.blueprint.origin(path, line))
+    }
+
+    /// Runs the engine with its output shown.
+    pub(super) fn shown(&self, command: &mut Command) -> Result<ExitStatus> {
+        let mut streams = [console::write_out, console::write_err]
+            .map(|write: fn(&str)| (Lines::default(), Translator::new(self), write));
+        let status = process::supervise(command, Child::Engine, &mut |stream, bytes| {
+            let (lines, translator, write) = &mut streams[usize::from(stream == Stream::Err)];
+            write(&translator.text(&lines.push(bytes)));
+        });
+        streams.iter_mut().for_each(|(lines, translator, write)| write(&translator.text(&lines.finish())));
+        status
+    }
+
+    /// Runs the engine for what it prints. Its errors are shown, and `failure` says what came of them.
+    pub(super) fn quietly(&self, command: &mut Command, failure: &str) -> Result<String> {
+        self.outcome(process::capture(command)?, failure)
+    }
+
+    pub(super) fn outcome(&self, output: Captured, failure: &str) -> Result<String> {
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        signals::check()?;
+        // Standard output may be part of a state.
+        console::write_err(&Translator::new(self).text(&output.stderr));
+        bail!("{failure}")
+    }
+}

@@ -1,0 +1,132 @@
+//! Hands a user's values to the engine as private files, one a variable.
+//!
+//! Files keep them out of argument lists, every engine command loads them unasked, and a stage
+//! can be given just those that it declares, so that the engine does not warn of the rest.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail, ensure};
+
+use super::secrets::Secrets;
+use crate::check::Checked;
+use crate::recipe::Recipe;
+use crate::source::Source;
+use crate::spelling;
+use crate::syntax::{self, Dialect};
+use crate::terraform::value::{Data, Value};
+use crate::terraform::{Address, File, Kind, Object, eval};
+
+/// Starts the name of each file in the work folder that no error may quote.
+pub const PRIVATE: &str = "zz-private";
+
+pub fn is_private(path: &str) -> bool {
+    path.starts_with(PRIVATE)
+        || path.ends_with(".tfvars")
+        || path.ends_with(".tfvars.json")
+        || path.ends_with("backend")
+}
+
+/// Whether the engine may find values where the checker cannot look.
+pub fn may_come_from_elsewhere(recipe: &Recipe) -> bool {
+    let is_remote = recipe.backend.is_some_and(|(_, block)| block.kind.text == "cloud" || block.label(0) == "remote");
+    is_remote
+        || ["TF_CLI_ARGS", "TF_CLI_ARGS_plan"]
+            .iter()
+            .any(|name| std::env::var(name).is_ok_and(|all| all.contains("-var")))
+}
+
+struct Given {
+    path: String,
+    text: String,
+    /// `None` for a variable of the settings, which every stage has.
+    stage: Option<usize>,
+    origin: (String, usize),
+}
+
+pub struct Values(Vec<Given>);
+
+impl Values {
+    /// `files` come weakest first, and `--var` wins over all. Gives the secrets among them too.
+    pub fn gather(checked: &Checked, files: &[&File], variables: &[(String, String)]) -> Result<(Self, Secrets)> {
+        let module = &checked.module;
+        let variable = |name| module.get(Address::new(Kind::Variable, name));
+        let is_bound = |name| module.get(Address::new(Kind::Input, name)).is_some();
+        let is_secret = |name| variable(name).is_some_and(|found| found.flag("sensitive") || found.flag("ephemeral"));
+        let mut secrets = Secrets::default();
+        let mut winners: BTreeMap<&str, (bool, String, (String, usize))> = BTreeMap::new();
+        for file in files {
+            for written in &file.body().attributes {
+                let (name, value) = (&*written.name, file.source().slice(written.value.span));
+                let text = if file.role.json { format!("{{\"{name}\": {value}}}\n") } else { assignment(name, value) };
+                let origin = (file.source().name.clone(), file.place(written.span()).start().line);
+                winners.insert(name, (file.role.json, text, origin));
+                if is_secret(name) {
+                    add_strings(&mut secrets, &eval::constant(&written.value));
+                }
+            }
+        }
+        for (name, value) in variables {
+            let Some(declared) = variable(name) else {
+                let hint = spelling::hint(name, module.names(Kind::Variable)).map(|hint| format!("; {hint}"));
+                bail!("`--var {name}`: `{}` has no such variable{}", checked.recipe.name, hint.unwrap_or_default());
+            };
+            ensure!(!is_bound(name), "`--var {name}`: the recipe binds this variable, so it takes no value");
+            winners.insert(name, (false, from_command_line(declared, value)?, (format!("--var {name}"), 1)));
+        }
+        for name in module.names(Kind::Variable).filter(|name| is_secret(name)) {
+            let typed = variables.iter().filter(|(own, _)| own == name).map(|(_, value)| value.clone());
+            for text in typed.chain(std::env::var(format!("TF_VAR_{name}"))) {
+                secrets.add(&text);
+                // The strings of a list or an object.
+                text.split('"').skip(1).step_by(2).for_each(|part| secrets.add(part));
+            }
+        }
+        let lifted: Vec<Address> = module.needed_by_settings().map(|object| object.address).collect();
+        let given = winners.into_iter().enumerate().filter_map(|(index, (name, (is_json, text, origin)))| {
+            let declared = variable(name).filter(|_| !is_bound(name))?;
+            let path = format!("{PRIVATE}-{index}.auto.tfvars{}", if is_json { ".json" } else { "" });
+            Some(Given { path, text, stage: (!lifted.contains(&declared.address)).then(|| declared.stage()), origin })
+        });
+        Ok((Self(given.collect()), secrets))
+    }
+
+    /// The paths and texts for the stages up to this one.
+    pub fn files(&self, through: usize) -> impl Iterator<Item = (String, String)> {
+        let needed = self.0.iter().filter(move |given| given.stage <= Some(through));
+        needed.map(|given| (given.path.clone(), given.text.clone()))
+    }
+
+    /// Where the user wrote the value in one of these files.
+    pub fn origin(&self, path: &str) -> Option<(String, usize)> {
+        self.0.iter().find(|given| given.path == path).map(|given| given.origin.clone())
+    }
+}
+
+pub fn assignment(name: &str, value: &str) -> String {
+    format!("{name} = {value}\n")
+}
+
+/// As with the engines' `-var`, the text is a string unless the variable's type calls for more.
+fn from_command_line(variable: &Object, value: &str) -> Result<String> {
+    let name = variable.address.name;
+    let kind = variable.argument("type").map(|(_, kind)| kind.as_keyword());
+    if matches!(kind, None | Some(Some("string" | "number" | "bool"))) {
+        return Ok(assignment(name, &syntax::quote(value)));
+    }
+    let text = assignment(name, value);
+    let parsed = syntax::parse(&Source::new("", text.clone()).into(), Dialect::Current);
+    let is_constant = matches!(&parsed.body.attributes[..], [only] if eval::first_non_constant(&only.value).is_none());
+    ensure!(
+        is_constant && parsed.diagnostics.is_empty() && parsed.body.blocks.is_empty(),
+        "`--var {name}`: this variable's type takes a constant in HCL, such as `[\"a\", \"b\"]` or `{{ a = 1 }}`"
+    );
+    Ok(text)
+}
+
+fn add_strings(secrets: &mut Secrets, value: &Value) {
+    match &value.data {
+        Data::List(items) => items.iter().for_each(|item| add_strings(secrets, item)),
+        Data::Map(map) => map.values().for_each(|item| add_strings(secrets, item)),
+        _ => secrets.add(&value.text().unwrap_or_default()),
+    }
+}
