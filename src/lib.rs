@@ -17,6 +17,7 @@ mod library;
 mod project;
 mod recipe;
 mod report;
+mod schema;
 mod skeleton;
 mod source;
 mod spelling;

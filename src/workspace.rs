@@ -33,6 +33,11 @@ impl<'a> Workspace<'a> {
         &self.catalog.library
     }
 
+    /// One line on the schema checks that were skipped so far.
+    pub fn schema_note(&self) -> Option<String> {
+        self.checker.schemas.note()
+    }
+
     /// With no names, every recipe and variant.
     pub fn select(&self, names: &[String]) -> Selection<'a> {
         let mut selection = Selection {

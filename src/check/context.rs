@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
+use super::providers::Schemas;
 use super::rules::templates::Template;
 use crate::cache::Cache;
 use crate::diagnostic::Diagnostic;
@@ -18,6 +19,7 @@ use crate::terraform::{Address, Engine, Folder, Kind, Loader, Module, Object, Un
 /// What all the checks of one run share.
 pub struct Checker<'a> {
     pub loader: &'a Loader,
+    pub schemas: Schemas<'a>,
     modules: Cache<(PathBuf, Engine), Plain<'a>>,
     sources: Cache<PathBuf, Source>,
     pub(super) templates: Cache<(PathBuf, Dialect), Template>,
@@ -43,6 +45,7 @@ impl<'a> Checker<'a> {
     pub fn new(loader: &'a Loader) -> Self {
         Self {
             loader,
+            schemas: Schemas::new(loader),
             modules: Cache::default(),
             sources: Cache::default(),
             templates: Cache::default(),

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::Options;
 use super::context::{Checker, Context, Findings, Part};
+use super::providers::Basis;
 use super::rules::{self, files::Bases, values::Values};
 use super::tree::Tree;
 use crate::diagnostic::{Code, Diagnostic, has_errors};
@@ -88,6 +89,7 @@ fn check(
             rules::structure::only_in_roots(&context, &mut findings);
         } else {
             rules::run(&context, &mut findings);
+            rules::run_with_schemas(&context, Basis::Folder, &mut findings);
         }
         findings.into_diagnostics()
     });
@@ -108,6 +110,7 @@ fn root<'c>(
     let values = Values::of_folder(checker.loader, path);
     let context = Context::new(checker, Scope { module, given: values.given(module, options), base: path }, Part::Root);
     rules::run(&context, &mut findings);
+    rules::run_with_schemas(&context, Basis::Folder, &mut findings);
     values.check(&context, options, &mut findings);
     let tree = Tree::of(&context, rules::files::names_files, &mut findings);
     // A backend shows that a folder is a root, as does the user's naming it.

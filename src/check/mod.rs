@@ -6,6 +6,8 @@
 mod assets;
 mod context;
 mod folders;
+mod item;
+mod providers;
 mod reach;
 mod recipe;
 mod rules;
@@ -16,6 +18,7 @@ use std::path::PathBuf;
 
 pub use context::Checker;
 pub use folders::folders;
+pub use providers::{Need, Needs};
 pub use recipe::{Checked, Member, recipe};
 pub use rules::undeclared::nearest;
 pub use rules::values::value_files;

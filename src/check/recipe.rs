@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::{Checker, Context, Findings, Part, Staging};
+use super::providers::{Basis, Needs};
 use super::rules::{self, files::Bases, values::Values};
 use super::tree::Tree;
 use super::{Options, assets};
@@ -41,6 +42,8 @@ pub struct Checked<'r, 'a> {
     pub local_sources: Vec<(&'a File, &'a Expr, PathBuf)>,
     /// The folders of all local child modules, at any depth.
     pub children: Vec<PathBuf>,
+    /// What it and its local children ask of providers.
+    pub needs: Needs,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -92,6 +95,7 @@ pub fn recipe<'r, 'a>(
         copies: pass.copies,
         local_sources: pass.local_sources,
         children: pass.children,
+        needs: pass.needs,
         diagnostics,
     }
 }
@@ -196,6 +200,7 @@ struct Pass<'a> {
     copies: BTreeMap<PathBuf, usize>,
     local_sources: Vec<(&'a File, &'a Expr, PathBuf)>,
     children: Vec<PathBuf>,
+    needs: Needs,
     has_tofu_files: bool,
 }
 
@@ -243,7 +248,13 @@ impl<'a> Pass<'a> {
         tree.instances(&context, &mut |context, instance| {
             rules::files::check(context, instance, &bases, &mut findings)
         });
+        let modules = std::iter::once(&module).chain(tree.children.iter().map(|(child, _)| &child.module));
+        let needs = Needs::of(modules).locked_in(checker.loader, &working);
+        rules::run_with_schemas(&context, Basis::Recipe(&needs), &mut findings);
         for (child, stage) in &tree.children {
+            let mut by_schemas = Findings::default();
+            rules::run_with_schemas(&Context::of_child(checker, child), Basis::Recipe(&needs), &mut by_schemas);
+            findings.extend(*stage, by_schemas.into_diagnostics());
             let found = checker.children.get((child.folder.path.clone(), engine), || {
                 let mut findings = Findings::default();
                 rules::run(&Context::of_child(checker, child), &mut findings);
@@ -256,7 +267,7 @@ impl<'a> Pass<'a> {
         let has_tofu_files = folders.any(Folder::has_tofu_files);
         let children = tree.children.iter().map(|(child, _)| child.folder.path.clone()).collect();
         drop((tree, committed, context));
-        Self { module, findings, copies, local_sources, children, has_tofu_files }
+        Self { module, findings, copies, local_sources, children, needs, has_tofu_files }
     }
 
     fn fails(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Checks a library module that no recipe uses, as far as a fragment can be checked alone.
 
 use super::context::{Checker, Context, Findings};
+use super::providers::{Basis, Needs};
 use super::rules;
 use super::tree::Instance;
 use crate::diagnostic::{Code, Diagnostic};
@@ -11,6 +12,7 @@ pub fn unused_module<'a>(checker: &Checker<'a>, library: &Library<'a>, name: &st
     let context = Context::of_child(checker, checker.plain(&library.root().join(name), engine));
     let mut findings = Findings::default();
     rules::run_on_fragment(&context, &mut findings);
+    rules::run_with_schemas(&context, Basis::Fragment(&Needs::of([context.module])), &mut findings);
     rules::files::check_own(&context, Instance { stage: None, is_planned: false }, &mut findings);
     for (_, found) in context.module.uses() {
         let Some(address) = found.address().filter(|address| address.kind != Kind::Provider) else { continue };

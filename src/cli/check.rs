@@ -30,6 +30,9 @@ pub struct Check {
     /// With --dir, check every folder below too, except dot folders
     #[arg(long, requires = "dir")]
     recursive: bool,
+    /// With --dir, hold resources against this output of `providers schema -json`
+    #[arg(long, value_name = "FILE", requires = "dir")]
+    schema: Option<PathBuf>,
     /// Demand a value for each required variable, from a file or TF_VAR_*
     #[arg(long)]
     vars: bool,
@@ -55,6 +58,7 @@ impl Check {
         let changes = self.since.changes(project)?;
         let Inspection { diagnostics, recipes, passed } =
             Inspection::of(project, &workspace, &self.names, changes.as_ref(), options);
+        super::schema::note(workspace.schema_note());
         let stages = counted(recipes.iter().map(|(_, stages)| stages).sum(), "stage");
         let subject = match &recipes[..] {
             [(only, _)] => printable(only),
@@ -77,8 +81,10 @@ impl Check {
         }
         let tops: Vec<PathBuf> = folders.iter().map(|(real, _)| real.clone()).collect();
         let loader = ManuallyDrop::new(Loader::new(Box::new(Disk::default()), Extent::Folders(folders)));
-        let (diagnostics, count) =
-            check::folders(&ManuallyDrop::new(Checker::new(&loader)), &tops, self.recursive, options);
+        let mut checker = ManuallyDrop::new(Checker::new(&loader));
+        checker.schemas.given = self.schema.as_deref().map(super::schema::given).transpose()?;
+        let (diagnostics, count) = check::folders(&checker, &tops, self.recursive, options);
+        super::schema::note(checker.schemas.note());
         let extras = Extras { paths: report_paths(&std::env::current_dir().unwrap_or_default()), ..Extras::default() };
         Ok((diagnostics, counted(count, "folder"), extras))
     }

@@ -20,6 +20,7 @@ mod output;
 mod outputs;
 mod plan;
 mod running;
+mod schema;
 mod shorthand;
 mod status;
 mod taint;
@@ -64,6 +65,8 @@ enum Command {
     Build(build::Build),
     /// Check recipes, or plain Terraform folders, and write nothing
     Check(check::Check),
+    /// Record the providers' schemas, against which `check` holds resources
+    Schema(schema::Schema),
     /// Show the recipes and their variants
     List(list::List),
     /// Show who declares a module or an address, who needs it, and from which stage
@@ -174,6 +177,7 @@ fn dispatch(Cli { global, command }: Cli) -> Result<ExitCode> {
     match command {
         Some(Command::Build(command)) => command.run(&global),
         Some(Command::Check(command)) => command.run(&global),
+        Some(Command::Schema(command)) => command.run(&global),
         Some(Command::List(command)) => command.run(&global),
         Some(Command::Explain(command)) => command.run(),
         Some(Command::Vars(command)) => command.run(&global),

@@ -4,6 +4,7 @@ pub mod address;
 mod binary;
 pub mod plan;
 pub mod process;
+pub mod schemas;
 pub mod signals;
 pub mod state;
 

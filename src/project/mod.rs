@@ -7,6 +7,7 @@ mod git;
 mod gitignore;
 mod inspection;
 mod manifests;
+mod schemas;
 mod stale;
 pub mod starter;
 mod survey;
@@ -21,6 +22,7 @@ pub use assembly::{Assembly, Destination, Mode, Order};
 pub use changes::Changes;
 pub use disk::Disk;
 pub use inspection::Inspection;
+pub use schemas::Demand;
 pub use survey::{Change, Survey};
 
 use crate::report::Paths;

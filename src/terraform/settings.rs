@@ -6,6 +6,14 @@ use super::{Address, Kind, Module, Unit, eval, reference};
 use crate::source::Place;
 use crate::syntax::{Attribute, Expr};
 
+/// A provider's source in the one spelling that all its equivalents share: `hashicorp/aws`.
+pub fn plain_source(written: &str) -> String {
+    let source = written.to_lowercase();
+    let hosts = ["registry.terraform.io/", "registry.opentofu.org/"];
+    let source = hosts.iter().find_map(|host| source.strip_prefix(host)).unwrap_or(&source);
+    if source.contains('/') { source.to_owned() } else { format!("hashicorp/{source}") }
+}
+
 /// One entry of a `required_providers` block.
 #[derive(Clone, Copy, Debug)]
 pub struct Requirement<'a> {
@@ -22,14 +30,8 @@ impl<'a> Requirement<'a> {
         self.entry.value.field("source")?.as_str()
     }
 
-    /// The source in the one spelling that all its equivalents share: `hashicorp/aws`.
     pub fn plain_source(&self) -> Option<String> {
-        let source = self.source()?.to_lowercase();
-        let source = ["registry.terraform.io/", "registry.opentofu.org/"]
-            .iter()
-            .find_map(|host| source.strip_prefix(host))
-            .unwrap_or(&source);
-        Some(if source.contains('/') { source.to_owned() } else { format!("hashicorp/{source}") })
+        self.source().map(plain_source)
     }
 
     pub fn version(&self) -> Option<Version<'a>> {

@@ -5,6 +5,10 @@
 pub struct Version([u64; 3]);
 
 impl Version {
+    pub fn parse(text: &str) -> Option<Self> {
+        Self::with_precision(text).map(|(version, _)| version)
+    }
+
     /// Also gives how many of the three numbers were written.
     fn with_precision(text: &str) -> Option<(Self, usize)> {
         let release = text.trim().trim_start_matches('v').split(['-', '+']).next()?;
@@ -28,7 +32,7 @@ pub struct Constraint {
 }
 
 impl Constraint {
-    const ANY: Self = Self { lowest: Version([0; 3]), below: Version([u64::MAX; 3]), excluded: Vec::new() };
+    pub const ANY: Self = Self { lowest: Version([0; 3]), below: Version([u64::MAX; 3]), excluded: Vec::new() };
 
     pub fn parse(text: &str) -> Option<Self> {
         text.split(',').map(str::trim).filter(|clause| !clause.is_empty()).try_fold(Self::ANY, |all, clause| {
@@ -51,6 +55,15 @@ impl Constraint {
     pub fn and(&self, other: &Self) -> Self {
         let excluded = [&self.excluded[..], &other.excluded].concat();
         Self { lowest: self.lowest.max(other.lowest), below: self.below.min(other.below), excluded }
+    }
+
+    pub fn allows(&self, version: Version) -> bool {
+        (self.lowest..self.below).contains(&version) && !self.excluded.contains(&version)
+    }
+
+    /// Whether an engine, which takes the newest version that it may, takes the same one under both.
+    pub fn picks_as(&self, other: &Self) -> bool {
+        self.below == other.below && self.excluded == other.excluded && self.and(other).is_satisfiable()
     }
 
     pub fn is_satisfiable(&self) -> bool {

@@ -11,5 +11,7 @@ mod limits;
 mod manifest;
 mod properties;
 mod references;
+mod schema_update;
+mod schemas;
 mod values;
 mod writing;

@@ -7,4 +7,5 @@ mod common;
 
 mod agreement;
 mod library;
+mod schemas;
 mod tools;

@@ -1,6 +1,9 @@
 //! One file a rule. Each takes a [`Context`] and adds to the [`Findings`].
 
+mod arguments;
+mod attributes;
 pub mod calls;
+mod carried;
 mod convergence;
 mod cycles;
 mod duplicates;
@@ -9,6 +12,7 @@ mod functions;
 mod inputs;
 mod instances;
 mod overrides;
+mod provider_types;
 mod refactoring;
 mod repetition;
 mod scopes;
@@ -22,6 +26,7 @@ pub mod values;
 mod variables;
 
 use super::context::{Context, Findings, Staging};
+use super::providers::{Basis, Providers};
 
 /// The rules that hold for any set of files, even one that needs others to be whole.
 pub fn run_on_fragment(context: &Context, findings: &mut Findings) {
@@ -48,7 +53,17 @@ pub fn run(context: &Context, findings: &mut Findings) {
     refactoring::check(context, findings);
     settings::check(context, findings);
     convergence::check(context, findings);
-    unknown_values::check(context, findings);
+}
+
+/// The rules that use providers' schemas. What they find in a child module depends on who calls it.
+pub fn run_with_schemas(context: &Context, basis: Basis, findings: &mut Findings) {
+    let providers = Providers::of(context, basis, findings);
+    provider_types::check(context, &providers, findings);
+    attributes::check(context, &providers, findings);
+    carried::check(context, &providers, findings);
+    if !matches!(basis, Basis::Fragment(_)) {
+        unknown_values::check(context, &providers, findings);
+    }
 }
 
 /// The rules that only a recipe can break.

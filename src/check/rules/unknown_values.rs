@@ -3,14 +3,16 @@
 use std::cell::Cell;
 
 use crate::check::context::{Context, Findings};
+use crate::check::providers::Providers;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::schema::{Member, Role, Shape, path};
 use crate::syntax::{Expr, ExprKind, Part, Step, StepKind};
 use crate::terraform::{Kind, Object, Reference, Unit, functions};
 
 /// How many references one question may follow. It ends cycles.
 const FUEL: usize = 200;
 
-pub fn check<'a>(context: &Context<'_, 'a>, findings: &mut Findings) {
+pub fn check<'c, 'a>(context: &Context<'c, 'a>, providers: &Providers<'c, 'a>, findings: &mut Findings) {
     for object in &context.module.objects {
         let kind = object.address.kind;
         let is_repeated = kind.has_type() || matches!(kind, Kind::Module | Kind::Import);
@@ -18,7 +20,7 @@ pub fn check<'a>(context: &Context<'_, 'a>, findings: &mut Findings) {
             kind == Kind::Provider || (is_repeated && matches!(&*attribute.name, "count" | "for_each"))
         });
         for (unit, attribute) in needed {
-            let question = Question { context, stage: object.stage(), fuel: Cell::new(FUEL) };
+            let question = Question { context, providers, stage: object.stage(), fuel: Cell::new(FUEL) };
             let Some(Unknown { cause, whole }) = question.ask(unit, &attribute.value) else { continue };
             if !whole && kind != Kind::Provider {
                 continue;
@@ -69,11 +71,21 @@ impl Unknown<'_, '_> {
 
 struct Question<'q, 'c, 'a> {
     context: &'q Context<'c, 'a>,
+    providers: &'q Providers<'c, 'a>,
     stage: usize,
     fuel: Cell<usize>,
 }
 
-/// Whether an attribute is known only once the resource exists.
+/// Whether the schema leaves an attribute that the code does not set to be chosen when the resource is made.
+/// It marks defaults, and what comes from the provider's configuration, in the same way, though a plan knows those.
+fn is_computed_by_schema(member: &Member) -> bool {
+    const FROM_PROVIDER: [&str; 6] = ["effective_labels", "project", "region", "tags_all", "terraform_labels", "zone"];
+    let is_usual_default = matches!(member.shape, Shape::Bool | Shape::Number);
+    (member.role == Role::Computed || (member.role == Role::OptionalComputed && !is_usual_default))
+        && !FROM_PROVIDER.contains(&member.name.as_str())
+}
+
+/// Whether an attribute is known only once the resource exists, as far as its name tells.
 fn is_computed(resource: &Object, attribute: &str) -> bool {
     let by_convention = match resource.address.type_name {
         "terraform_data" => matches!(attribute, "id" | "output"),
@@ -145,9 +157,29 @@ impl<'c, 'a> Question<'_, 'c, 'a> {
                 None => self.ask(unit, target.value()?.1).filter(|unknown| unknown.whole),
             };
         }
-        let attribute = reference.rest.iter().find_map(Step::attribute)?;
+        let position = reference.rest.iter().position(|step| step.attribute().is_some())?;
         let is_splat = matches!(reference.rest[0].kind, StepKind::Splat | StepKind::AttributeSplat);
-        (target.stage() == self.stage && is_computed(target, attribute))
-            .then_some(Unknown { cause: target, whole: !is_splat })
+        let unknown = self.attribute(target, &reference.rest[position..]).filter(|_| target.stage() == self.stage)?;
+        Some(if is_splat { unknown.in_collection() } else { unknown })
+    }
+
+    /// `steps` start with the name of an attribute.
+    fn attribute(&self, resource: &'c Object<'a>, steps: &'a [Step]) -> Option<Unknown<'c, 'a>> {
+        let name = steps.first()?.attribute()?;
+        let unknown = Unknown { cause: resource, whole: true };
+        let Some((_, structure)) = self.providers.structure(resource) else {
+            return is_computed(resource, name).then_some(unknown);
+        };
+        let member = structure.members().get(name)?;
+        if let Some((unit, value)) = resource.argument(name) {
+            return self.ask(unit, value).filter(|unknown| unknown.whole || steps.len() == 1);
+        }
+        if !resource.blocks().any(|(_, block)| block.effective_kind() == name) {
+            return is_computed_by_schema(member).then_some(unknown);
+        }
+        // The blocks that the code writes are known in number, but not in what the provider adds to them.
+        let walk = path::follow(&structure.shape, steps, false);
+        let is_added = walk.members.iter().any(|(_, inner)| inner.role == Role::Computed);
+        is_added.then_some(Unknown { whole: walk.end.is_some(), ..unknown })
     }
 }

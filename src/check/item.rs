@@ -1,0 +1,71 @@
+//! The arguments and blocks of a body that a provider defines, read alike from both syntaxes.
+
+use crate::source::Span;
+use crate::syntax::{Attribute, Block, Body, Expr, ExprKind};
+use crate::terraform::Unit;
+
+/// One thing in a body, in either syntax.
+#[derive(Clone, Copy)]
+pub struct Item<'a> {
+    pub unit: Unit<'a>,
+    pub name: &'a str,
+    pub span: Span,
+    pub form: Form<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Form<'a> {
+    /// In JSON this may stand for blocks too.
+    Value(&'a Expr),
+    Block(&'a Block),
+    Dynamic(&'a Block),
+}
+
+impl<'a> Item<'a> {
+    pub fn of_attribute((unit, attribute): (Unit<'a>, &'a Attribute)) -> Self {
+        Self { unit, name: &attribute.name, span: attribute.name.span, form: Form::Value(&attribute.value) }
+    }
+
+    /// `None` for a malformed `dynamic` block, which another rule reports.
+    pub fn of_block((unit, block): (Unit<'a>, &'a Block)) -> Option<Self> {
+        match (&*block.kind, &block.labels[..]) {
+            ("dynamic", [label]) => Some(Self { unit, name: label, span: label.span, form: Form::Dynamic(block) }),
+            ("dynamic", _) => None,
+            (name, _) => Some(Self { unit, name, span: block.kind.span, form: Form::Block(block) }),
+        }
+    }
+
+    pub fn of_body(unit: Unit<'a>, body: &'a Body) -> Vec<Self> {
+        let attributes = body.attributes.iter().map(|attribute| Self::of_attribute((unit, attribute)));
+        attributes.chain(body.blocks.iter().filter_map(|block| Self::of_block((unit, block)))).collect()
+    }
+
+    /// `None` unless it is an object whose keys are all literal.
+    pub fn of_object(unit: Unit<'a>, object: &'a Expr) -> Option<Vec<Self>> {
+        let pairs = object.as_object()?.iter().filter(|(key, _)| key.as_str() != Some("//"));
+        pairs
+            .map(|(key, value)| Some(Self { unit, name: key.as_str()?, span: key.span, form: Form::Value(value) }))
+            .collect()
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.unit.file.role.json
+    }
+
+    /// The blocks that it writes out, each with its place and contents. `None` when it is a value and no blocks.
+    pub fn bodies(&self) -> Option<Vec<(Span, Vec<Self>)>> {
+        match self.form {
+            Form::Block(block) => Some(vec![(block.header, Self::of_body(self.unit, &block.body))]),
+            Form::Dynamic(block) => {
+                let contents = block.body.blocks_of("content");
+                Some(contents.map(|content| (content.header, Self::of_body(self.unit, &content.body))).collect())
+            }
+            Form::Value(value) if self.is_json() => {
+                let objects = value.as_tuple().unwrap_or(std::slice::from_ref(value)).iter();
+                let objects = objects.filter(|object| !matches!(object.kind, ExprKind::Null));
+                objects.map(|object| Some((self.span, Self::of_object(self.unit, object)?))).collect()
+            }
+            Form::Value(_) => None,
+        }
+    }
+}
