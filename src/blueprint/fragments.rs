@@ -31,6 +31,7 @@ pub fn place<'a>(
         .collect();
     overrides.sort_by_key(|(stage, stem, _)| (*stage, *stem));
     overrides.dedup();
+    let mut written = Vec::new();
     for (member, file) in &files {
         let (kept, lifted) = if file.role.json { splitter.json(file) } else { splitter.native(file) };
         let has_twin = member
@@ -44,22 +45,21 @@ pub fn place<'a>(
             None => format!("{module}.{}", file.name),
         };
         for (slot, text) in [(Slot::Stage(member.stage), kept), (Slot::Settings, lifted)] {
-            let is_empty = text.trim().is_empty();
-            let text = if file.role.json {
-                text
-            } else {
-                format!("{}\n{}\n", comment(&format!("--- {} ---", file.source().name)), text.trim_matches('\n'))
+            // An empty `.tofu` file is needed only to hide its twin, which comes before it.
+            let pair = (slot, &member.name, file.stem(), file.role.json);
+            if text.trim().is_empty() && !(file.role.tofu && written.contains(&pair)) {
+                continue;
+            }
+            let text = match text.trim_matches('\n') {
+                "" if file.role.json => "{}".to_owned(),
+                text if file.role.json => text.to_owned(),
+                text => format!("{}\n{text}", comment(&format!("--- {} ---", file.source().name))),
             };
-            match (file.role.json, file.role.overrides || has_twin) {
-                // An empty `.tofu` file still hides its twin.
-                (true, _) if is_empty && file.role.tofu => {
-                    layout.beside(slot, &ending, "{}\n".to_owned(), Origin::file(file))?
-                }
-                _ if is_empty && !file.role.tofu => {}
-                (false, false) => layout.append(slot, &text, Origin::file(file)),
-                _ if is_empty
-                    && !member.folder.files.iter().any(|other| !other.role.tofu && other.stem() == file.stem()) => {}
-                _ => layout.beside(slot, &ending, text.trim_end().to_owned() + "\n", Origin::file(file))?,
+            if file.role.json || file.role.overrides || has_twin {
+                layout.beside(slot, &ending, text.trim_end().to_owned() + "\n", Origin::file(file))?;
+                written.push(pair);
+            } else {
+                layout.append(slot, &text, Origin::file(file));
             }
         }
     }

@@ -54,7 +54,7 @@ fn what_an_engine_accepts_is_no_error() {
         "variable \"path\" { default = \"absent\" }\nresource \"terraform_data\" \"a\" {\ncount = 0\ninput = file(var.path)\n}",
         "variable \"on\" { default = false }\ndata \"x_y\" \"a\" {\ndynamic \"part\" {\nfor_each = var.on ? [1] : []\ncontent { a = file(\"absent\") }\n}\n}",
         "locals { a = file(\"${path.cwd}/${path.module}/main.tf\") }",
-        "resource \"terraform_data\" \"a\" { count = 1 }\nmoved {\nfrom = terraform_data.a[1]\nto = terraform_data.b\n}",
+        "resource \"terraform_data\" \"a\" { count = 1 }\nmoved {\nfrom = terraform_data.a[1]\nto = terraform_data.a[0]\n}",
     ] {
         assert_eq!(findings("--strict", text), [""; 0], "{text}");
     }
@@ -67,6 +67,13 @@ fn a_bad_call_that_may_never_be_evaluated_is_a_warning() {
         findings("", "variable \"on\" { default = true }\nlocals { a = var.on ? uppr(1) : 1 }"),
         ["error unknown-function 2"]
     );
+}
+
+#[test]
+fn a_move_to_nothing_is_a_warning_unless_another_block_takes_it_further() {
+    let moved =
+        |from: &str, to: &str| format!("moved {{\nfrom = terraform_data.{from}\nto = terraform_data.{to}\n}}\n");
+    assert_eq!(findings("", &(moved("a", "b") + &moved("b", "c"))), ["warning undeclared-reference 7"]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::undeclared;
 use crate::check::context::{Context, Findings};
 use crate::check::tree::MAX_DEPTH;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::syntax::{Expr, ExprKind};
 use crate::terraform::{Address, Kind, Object, Target};
 
@@ -38,7 +38,9 @@ pub fn check<'a>(context: &Context<'_, 'a>, findings: &mut Findings) {
         let (from, to) = (target("from"), target("to"));
         let found = match (block.address.kind, from, to) {
             (Kind::Import, _, Some(to)) => import(context, block, &to),
-            (Kind::Moved, Some(from), Some(to)) => still_declared(context, block, &from, Some(&to)),
+            (Kind::Moved, Some(from), Some(to)) => {
+                still_declared(context, block, &from, Some(&to)).or_else(|| moved_to_nothing(context, block, &to))
+            }
             (Kind::Removed, Some(from), _) => still_declared(context, block, &from, None),
             _ => None,
         };
@@ -84,6 +86,26 @@ fn import<'a>(context: &Context<'_, 'a>, block: &Object<'a>, to: &Target) -> Opt
         _ => return None,
     };
     Some((block.stage(), diagnostic))
+}
+
+/// The engines accept a move to something undeclared, and then plan to destroy what was moved.
+fn moved_to_nothing<'a>(context: &Context<'_, 'a>, block: &Object<'a>, to: &Target) -> Option<(usize, Diagnostic)> {
+    let address = to.first();
+    if !matches!(look_up(context, &to.path[..1]), Lookup::Absent) {
+        return None;
+    }
+    let others =
+        context.module.objects.iter().filter(|other| matches!(other.address.kind, Kind::Moved | Kind::Removed));
+    let leads_on = |other: &Object| {
+        let first = |name| Some(Target::parse(other.argument(name)?.1)?.first());
+        first("from") == Some(address) && first("to") != Some(address)
+    };
+    let (unit, written) = block.argument("to").filter(|_| !others.clone().any(leads_on))?;
+    let diagnostic = undeclared::report(context, address, unit.place(written.span), block.stage());
+    Some((
+        block.stage(),
+        Diagnostic { severity: Severity::Warning, ..diagnostic.help("a plan destroys whatever is moved there") },
+    ))
 }
 
 fn still_declared<'a>(
