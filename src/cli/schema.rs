@@ -41,7 +41,7 @@ fn update(global: &Global) -> Result<ExitCode> {
     let demand = Demand::of(&ManuallyDrop::new(project.workspace()), &global.options())?;
     let mut files = BTreeMap::new();
     for wanted in demand.rounds() {
-        let binary = Binary::find(demand.engine, global.engine_path.as_deref())?;
+        let binary = Binary::find(global.engine.unwrap_or(demand.engine), global.engine_path.as_deref())?;
         let sources = listed(wanted.iter().map(|wanted| &wanted.source));
         let progress = format!("Asking {} for the schemas of {sources}.", binary.path.display());
         output::remark(&format!("{}\n", printable(&progress)));

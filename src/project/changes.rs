@@ -12,10 +12,7 @@ use crate::check::Checked;
 use crate::diagnostic::Code;
 use crate::recipe::Recipe;
 use crate::terraform::Role;
-use crate::{blueprint, files, library};
-
-/// The provider schemas, against which every recipe is checked.
-const SCHEMAS: &str = "_schemas";
+use crate::{blueprint, files, library, schema};
 
 pub struct Changes {
     root: PathBuf,
@@ -47,7 +44,7 @@ impl Changes {
             checked.diagnostics.iter().any(|found| codes.contains(&found.code))
         };
         !self.paths.is_empty()
-            && (self.touch_below(&library.join(SCHEMAS))
+            && (self.touch_below(&self.root.join(schema::FOLDER))
                 || self.touch_blueprint(&recipe.name)
                 || folders.iter().any(|folder| self.touch_module(folder))
                 || read.any(|path| self.touch(&path))

@@ -95,8 +95,12 @@ impl Demand {
             return Ok(());
         }
         let Some(constraint) = need.constraint().filter(Constraint::is_satisfiable) else {
-            let lock =
-                need.locked.map(|version| format!(", and is {version} as its lock file says")).unwrap_or_default();
+            let lock = need
+                .locked
+                .map(|version| {
+                    format!(" and is {version}, as the blueprint's lock file says; `init -upgrade` there renews it")
+                })
+                .unwrap_or_default();
             bail!("no version of `{source}` meets {}{lock}", listed(&need.constraints));
         };
         let versions = self.versions.entry(source).or_default();

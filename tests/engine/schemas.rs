@@ -81,7 +81,8 @@ fn mutant(dice: &mut Dice, block: &str, number: usize) -> Option<(&'static str, 
             let starts = block.match_indices("\n ").map(|(at, _)| block.len() - block[at..].trim_start().len());
             let is_name = |at: &usize| {
                 let name = word(&block[*at..]);
-                !name.is_empty() && block[at + name.len()..].trim_start().starts_with(['=', '{'])
+                let is_in_call = block[..*at].matches('(').count() > block[..*at].matches(')').count();
+                !name.is_empty() && !is_in_call && block[at + name.len()..].trim_start().starts_with(['=', '{'])
             };
             let names: Vec<usize> = starts.filter(is_name).collect();
             ("argument", *names.get(dice.below(names.len().max(1)))?, 0)
@@ -90,7 +91,11 @@ fn mutant(dice: &mut Dice, block: &str, number: usize) -> Option<(&'static str, 
             let is_attribute = |at: &usize| {
                 let path = block[..*at].rsplit([' ', '(', '{', '"']).next().unwrap().trim_start_matches('[');
                 let path = path.trim_start_matches("data.");
-                word(path).contains('_') && path.matches('.').count() >= 2 && !word(&block[*at..]).is_empty()
+                let is_in_key = path.matches('[').count() > path.matches(']').count();
+                word(path).contains('_')
+                    && !is_in_key
+                    && path.matches('.').count() >= 2
+                    && !word(&block[*at..]).is_empty()
             };
             let names: Vec<usize> = block.match_indices('.').map(|(at, _)| at + 1).filter(is_attribute).collect();
             ("attribute", *names.get(dice.below(names.len().max(1)))?, 0)
@@ -138,6 +143,7 @@ fn misspellings_in_the_library_are_reported_as_validate_refuses_them() {
         let verdict = sandbox.engine("tofu", "root", "validate -json").json();
         let refused = files_with_errors(&verdict, |found| &found["range"]["filename"]);
         let report = sandbox.run(&format!("check {recipe} --format json")).json();
+        // The copies come from generated text, whose names for bound variables the library does not declare.
         let by_schema = ["unknown-type", "unknown-argument", "unknown-attribute", "missing-argument"];
         let mut only_schema = report.clone();
         only_schema["diagnostics"]

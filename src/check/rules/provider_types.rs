@@ -1,5 +1,7 @@
 //! Each resource, data source and ephemeral resource is of a type that its provider has.
 
+use rustc_hash::FxHashSet;
+
 use super::arguments;
 use crate::check::context::{Context, Findings};
 use crate::check::providers::{Gap, Providers, according_to, local_name};
@@ -13,6 +15,8 @@ use crate::terraform::{Address, Kind, Object};
 const KINDS: [(Kind, &str); 3] = [(Kind::Resource, "resource"), (Kind::Data, "data"), (Kind::Ephemeral, "ephemeral")];
 
 pub fn check<'a>(context: &Context<'_, 'a>, providers: &Providers<'_, 'a>, findings: &mut Findings) {
+    // Searching a provider's names is slow enough to be done once a type.
+    let mut skipped = FxHashSet::default();
     for object in &context.module.objects {
         let Address { kind, type_name, .. } = object.address;
         let name = match kind {
@@ -22,9 +26,14 @@ pub fn check<'a>(context: &Context<'_, 'a>, providers: &Providers<'_, 'a>, findi
         };
         let Some((source, schema)) = providers.provider(object) else { continue };
         let Some(schema) = schema else {
-            match misspelled_provider(context, providers, object) {
-                Some(diagnostic) => findings.push(object.stage(), diagnostic),
-                None => providers.skip(Gap::Provider(source.to_owned())),
+            if !skipped.contains(&(kind, type_name, source)) {
+                match misspelled_provider(context, providers, object) {
+                    Some(diagnostic) => findings.push(object.stage(), diagnostic),
+                    None => {
+                        skipped.insert((kind, type_name, source));
+                        providers.skip(Gap::Provider(source.to_owned()));
+                    }
+                }
             }
             continue;
         };
@@ -38,8 +47,11 @@ pub fn check<'a>(context: &Context<'_, 'a>, providers: &Providers<'_, 'a>, findi
                 arguments::check(context, object, schema, structure, findings);
             }
             Some(Err(damage)) => findings.push(object.stage(), damage.clone()),
-            None if kind == Kind::Provider => {}
-            None if schema.names(kind).contains(&name) => providers.skip(Gap::Type(name.to_owned())),
+            None if kind == Kind::Provider || skipped.contains(&(kind, type_name, source)) => {}
+            None if schema.names(kind).contains(&name) => {
+                skipped.insert((kind, type_name, source));
+                providers.skip(Gap::Type(name.to_owned()));
+            }
             None => findings.push(object.stage(), unknown(object, source, schema)),
         }
     }
@@ -76,6 +88,7 @@ fn misspelled_provider<'a>(
     let name = local_name(object).filter(|_| kind != Kind::Provider && object.argument("provider").is_none())?;
     let is_near = |known: &&str| {
         known.len().abs_diff(type_name.len()) <= 1
+            && known.bytes().last() == type_name.bytes().last()
             && known.split('_').next() != Some(name)
             && strsim::osa_distance(known, type_name) == 1
     };
