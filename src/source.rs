@@ -58,6 +58,7 @@ pub struct Source {
     pub private: bool,
     pub saved: Saved,
     line_starts: OnceLock<Vec<u32>>,
+    is_ascii: OnceLock<bool>,
 }
 
 /// What decoding took out of a file.
@@ -134,8 +135,11 @@ impl Source {
     pub fn position(&self, offset: usize) -> Position {
         let offset = self.text.floor_char_boundary(offset);
         let line = self.line_of(offset);
-        let column = self.text[self.line(line).start()..offset].chars().count() + 1;
-        Position { line, column }
+        let before = &self.text[self.line(line).start()..offset];
+        // Counting is slow on a minified file, whose one line may have many findings.
+        let characters =
+            if *self.is_ascii.get_or_init(|| self.text.is_ascii()) { before.len() } else { before.chars().count() };
+        Position { line, column: characters + 1 }
     }
 }
 

@@ -1,5 +1,6 @@
 //! What a rule is handed: one module, its local children and, in a recipe, its stages.
 
+use std::cmp::Ordering;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
@@ -7,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::providers::Schemas;
 use super::rules::templates::Template;
 use crate::cache::Cache;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::files::{self, FileKind};
 use crate::library::Library;
 use crate::recipe::Recipe;
@@ -175,17 +176,28 @@ impl<'c, 'a> Context<'c, 'a> {
     }
 }
 
+/// Bounds the memory that a generated file with a fault on every line can take.
+const MAX_FINDINGS: usize = 20_000;
+
 /// Diagnostics, each with the first stage that it stops.
 #[derive(Default)]
 pub struct Findings(pub Vec<(usize, Diagnostic)>);
 
 impl Findings {
     pub fn push(&mut self, stage: usize, diagnostic: Diagnostic) {
-        self.0.push((stage, diagnostic));
+        match self.0.len().cmp(&MAX_FINDINGS) {
+            Ordering::Less => self.0.push((stage, diagnostic)),
+            Ordering::Equal => {
+                let message =
+                    format!("one module has more than {MAX_FINDINGS} findings; those from here on are left out");
+                self.0.push((stage, Diagnostic::error(Code::LimitExceeded, diagnostic.place, message)));
+            }
+            Ordering::Greater => {}
+        }
     }
 
     pub fn extend(&mut self, stage: usize, diagnostics: impl IntoIterator<Item = Diagnostic>) {
-        self.0.extend(diagnostics.into_iter().map(|diagnostic| (stage, diagnostic)));
+        diagnostics.into_iter().for_each(|diagnostic| self.push(stage, diagnostic));
     }
 
     pub fn into_diagnostics(self) -> Vec<Diagnostic> {

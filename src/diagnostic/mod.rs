@@ -88,7 +88,8 @@ impl Diagnostic {
     /// Whether a comment directly above, or a run of them, says `assemble:ignore` and this code.
     pub fn is_ignored(&self) -> bool {
         let source = &self.place.source;
-        let above = (1..self.place.start().line).rev().map(|line| source.slice(source.line(line)).trim());
+        let above =
+            (1..source.line_of(self.place.span.start())).rev().map(|line| source.slice(source.line(line)).trim());
         self.code.can_be_ignored()
             && above
                 .map_while(|line| {

@@ -18,6 +18,8 @@ use super::lexer::{Kind, Lexer, Token};
 
 /// The most tokens in one top-level item. It bounds the parser's memory.
 const MAX_TOKENS: usize = 2_000_000;
+/// The most in one file. It bounds the syntax tree's.
+pub const MAX_FILE_TOKENS: usize = 5_000_000;
 /// hcl-edit's own limit.
 pub const MAX_NESTING: usize = 64;
 
@@ -89,7 +91,14 @@ struct Masker<'a> {
 }
 
 /// Masks the start of `text`. The result is as long as the part that was taken.
-pub fn mask(text: &str, goal: Goal, dialect: Dialect, objects: Objects) -> Result<Vec<u8>, Fault> {
+/// Each token is taken off `allowance`, which a file's items share.
+pub fn mask(
+    text: &str,
+    goal: Goal,
+    dialect: Dialect,
+    objects: Objects,
+    allowance: &mut usize,
+) -> Result<Vec<u8>, Fault> {
     let (mut lexer, top) = match goal {
         Goal::Item => (Lexer::new(text, dialect), Scope::Body(Item::Start)),
         Goal::Expression => (Lexer::new(text, dialect), Scope::Loose),
@@ -107,7 +116,13 @@ pub fn mask(text: &str, goal: Goal, dialect: Dialect, objects: Objects) -> Resul
         if ends_item {
             return Ok(masker.out);
         }
-        count += usize::from(!matches!(token.kind, Kind::Newline | Kind::Comment | Kind::Text));
+        if matches!(token.kind, Kind::Newline | Kind::Comment | Kind::Text) {
+            continue;
+        }
+        count += 1;
+        *allowance = allowance
+            .checked_sub(1)
+            .ok_or_else(|| Fault::limit(token.range(), format!("a file may hold at most {MAX_FILE_TOKENS} tokens")))?;
         if count > MAX_TOKENS {
             return Err(Fault::limit(token.range(), format!("one block may hold at most {MAX_TOKENS} tokens")));
         }

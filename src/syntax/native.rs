@@ -6,7 +6,7 @@ use hcl::edit::parser;
 use rustc_hash::FxHashMap;
 
 use super::lower::Lowering;
-use super::mask::{Fault, Goal, Objects, mask, too_deep};
+use super::mask::{Fault, Goal, MAX_FILE_TOKENS, Objects, mask, too_deep};
 use super::{Body, Dialect, Expr, Parsed, legacy};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::{Place, Source, Span};
@@ -16,14 +16,25 @@ const MAX_ERRORS: usize = 20;
 /// Each repeated argument costs another parse of its block. This bounds the bytes parsed again.
 const MAX_REPARSED: usize = 16 * 1024 * 1024;
 
+/// What is left of the work that one file may cost.
+struct Budget {
+    tokens: usize,
+    reparsed: usize,
+}
+
 pub fn parse(source: &Arc<Source>, dialect: Dialect) -> Parsed {
     let text = &source.text;
     let mut parsed = Parsed::default();
     let mut at = 0;
-    let mut reparse_budget = MAX_REPARSED;
+    let mut budget = Budget { tokens: MAX_FILE_TOKENS, reparsed: MAX_REPARSED };
     while at < text.len() {
-        match item(source, at, dialect, &mut reparse_budget, &mut parsed) {
+        match item(source, at, dialect, &mut budget, &mut parsed) {
             Ok(length) => at += length,
+            Err((fault, _)) if budget.tokens == 0 => {
+                let place = Place::new(source, Span::new(at + fault.range.start, at + fault.range.end));
+                let diagnostics = vec![Diagnostic::error(Code::LimitExceeded, place, fault.message)];
+                return Parsed { diagnostics, damaged: vec![Span::new(0, text.len())], ..Parsed::default() };
+            }
             Err((fault, length)) => at = recover(source, at, fault, length, dialect, &mut parsed),
         }
     }
@@ -38,11 +49,12 @@ fn item(
     source: &Arc<Source>,
     start: usize,
     dialect: Dialect,
-    reparse_budget: &mut usize,
+    budget: &mut Budget,
     parsed: &mut Parsed,
 ) -> Result<usize, (Fault, Option<usize>)> {
     let rest = &source.text[start..];
-    let mut masked = mask(rest, Goal::Item, dialect, Objects::AsLists).map_err(|fault| (fault, None))?;
+    let mut masked =
+        mask(rest, Goal::Item, dialect, Objects::AsLists, &mut budget.tokens).map_err(|fault| (fault, None))?;
     let length = masked.len();
     let original = &rest[..length];
     let invalid = &source.saved.invalid;
@@ -67,8 +79,8 @@ fn item(
                 }
                 return Ok(length);
             }
-            Err(error) if error.message().contains("redefined attribute") && *reparse_budget >= length => {
-                *reparse_budget -= length;
+            Err(error) if error.message().contains("redefined attribute") && budget.reparsed >= length => {
+                budget.reparsed -= length;
                 renames += 1;
                 rename(&mut masked[error.location().offset()..], renames);
             }
@@ -101,8 +113,9 @@ fn explain(
     parse_again: impl Fn(&str) -> Option<parser::Error>,
 ) -> Fault {
     // hcl-edit takes quadratic time over a large object, so only small items are parsed as written.
-    let as_written =
-        (original.len() < 64 * 1024).then(|| mask(original, goal, dialect, Objects::AsWritten).ok()).flatten();
+    let as_written = (original.len() < 64 * 1024)
+        .then(|| mask(original, goal, dialect, Objects::AsWritten, &mut { MAX_FILE_TOKENS }).ok())
+        .flatten();
     let error = as_written
         .and_then(|masked| parse_again(as_text(&masked)))
         .filter(|again| !again.message().contains("redefined"))
@@ -200,6 +213,7 @@ fn next_block(text: &str, at: usize) -> usize {
 
 pub(super) fn repeated_arguments(source: &Arc<Source>, body: &Body, dialect: Dialect, found: &mut Vec<Diagnostic>) {
     const SCAN_UP_TO: usize = 16;
+    const MAX_REPORTED: usize = 1000;
     let mut seen = FxHashMap::default();
     for (index, attribute) in body.attributes.iter().enumerate() {
         let name = &attribute.name;
@@ -208,7 +222,7 @@ pub(super) fn repeated_arguments(source: &Arc<Source>, body: &Body, dialect: Dia
         } else {
             seen.insert(&name.text, name)
         };
-        if let Some(first) = first {
+        if let Some(first) = first.filter(|_| found.len() < MAX_REPORTED) {
             let new = if dialect == Dialect::Legacy { Diagnostic::warning } else { Diagnostic::error };
             let diagnostic =
                 new(Code::DuplicateDeclaration, Place::new(source, name.span), format!("`{name}` is set twice"));
@@ -252,7 +266,7 @@ fn fragment<T>(
     parse: impl Fn(&str) -> Result<T, parser::Error>,
     lower: impl Fn(&Lowering, &T) -> Expr,
 ) -> Result<Expr, SyntaxError> {
-    let lowered = mask(original, goal, dialect, Objects::AsLists).and_then(|masked| {
+    let lowered = mask(original, goal, dialect, Objects::AsLists, &mut { MAX_FILE_TOKENS }).and_then(|masked| {
         let masked = as_text(&masked);
         match parse(masked) {
             Ok(tree) => Ok(lower(&Lowering { original, masked, locate }, &tree)),

@@ -32,6 +32,20 @@ fn nesting_and_chains_past_their_limits_are_refused() {
 }
 
 #[test]
+fn a_file_of_many_small_blocks_has_a_limit_too() {
+    let block = format!("locals {{ a = [{}] }}\n", "\"\",".repeat(10_000));
+    assert_eq!(check("main.tf", block.repeat(170)), ["limit-exceeded"]);
+}
+
+#[test]
+fn a_flood_of_findings_is_cut_off() {
+    let folder = Sandbox::new("");
+    folder.write("main.tf", format!("locals {{ a = [{}] }}", "var.x,".repeat(30_000)));
+    let found = folder.findings("check --dir .");
+    assert_eq!((found.len(), &*found[20_000]), (20_001, "error limit-exceeded ./main.tf:1"));
+}
+
+#[test]
 fn a_chain_of_100_000_locals_overflows_no_stack() {
     let chain = |last: &str| {
         let links: String = (0..100_000).map(|index| format!("l{index} = local.l{}\n", index + 1)).collect();

@@ -30,8 +30,10 @@ pub fn check(context: &Context, findings: &mut Findings) {
 
 /// Two locals of one name in one block, which the parser has reported.
 fn is_repeated_argument(again: &Object, first: &Object) -> bool {
-    let file = again.base.unit.file;
+    let (file, both) = (again.base.unit.file, first.base.header.to(again.base.header));
+    let blocks = &file.body().blocks;
+    let holder = blocks.get(blocks.partition_point(|block| block.inner.end() < both.end()));
     again.address.kind == Kind::Local
         && std::ptr::eq(file, first.base.unit.file)
-        && file.body().blocks.iter().any(|block| block.inner.contains(first.base.header.to(again.base.header)))
+        && holder.is_some_and(|block| block.inner.contains(both))
 }

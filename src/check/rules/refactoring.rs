@@ -44,7 +44,7 @@ pub fn check<'a>(context: &Context<'_, 'a>, findings: &mut Findings) {
             (Kind::Removed, Some(from), _) => still_declared(context, block, &from, None),
             _ => None,
         };
-        findings.0.extend(found);
+        found.into_iter().for_each(|(stage, diagnostic)| findings.push(stage, diagnostic));
     }
 }
 
