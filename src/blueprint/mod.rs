@@ -11,6 +11,7 @@ mod settings;
 pub mod steps;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 pub use layout::comment;
 
@@ -55,6 +56,7 @@ pub enum State {
 impl Blueprint {
     /// The recipe must have passed its check.
     pub fn generate(checked: &Checked, loader: &Loader, state: State) -> Result<Self, Diagnostic> {
+        ensure_none_is_ignored(checked, loader)?;
         let rewriter = Rewriter::new(checked, loader)?;
         let mut layout = Layout::new(checked);
         steps::records(checked, &mut layout);
@@ -91,6 +93,21 @@ impl Blueprint {
                 "two files would be generated under this one name",
             )
             .help("rename one of the modules or files that it is named after")),
+        }
+    }
+}
+
+/// A Terraform file that git ignores, as it often does `override.tf`, may hold a secret, and its text would be committed.
+/// Leaving it out would change what the module means. A module that is ignored as a whole is someone else's code.
+fn ensure_none_is_ignored(checked: &Checked, loader: &Loader) -> Result<(), Diagnostic> {
+    let is_ignored = |path: &Path| loader.files().is_ignored(path);
+    let mut files = checked.members.iter().flat_map(|member| &member.folder.files);
+    match files.find(|file| is_ignored(&file.folder.join(&file.name)) && !is_ignored(&file.folder)) {
+        None => Ok(()),
+        Some(file) => {
+            let message = "git ignores this file, so its text is not copied into the blueprint";
+            let help = "move it out of the module, or commit it and let a `!` rule in `.gitignore` say so";
+            Err(Diagnostic::error(Code::IgnoredFile, Place::path(&file.source().name), message).help(help))
         }
     }
 }

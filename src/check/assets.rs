@@ -27,14 +27,17 @@ pub fn uses_paths(object: &Object) -> bool {
 }
 
 /// Gives each file to copy, with the first stage that needs it.
+/// What a user's values name, `users_own`, is copied only where the code names it too.
 pub fn collect<'c, 'a>(
     root: &Context<'c, 'a>,
     tree: &Tree<'c, 'a>,
+    users_own: &FxHashSet<PathBuf>,
     findings: &mut Findings,
 ) -> BTreeMap<PathBuf, usize> {
     let mut assets = Assets {
         loader: root.checker.loader,
         project: root.scope.base,
+        users_own,
         copies: BTreeMap::new(),
         walked: FxHashMap::default(),
         findings,
@@ -56,6 +59,7 @@ pub fn collect<'c, 'a>(
 struct Assets<'s> {
     loader: &'s Loader,
     project: &'s Path,
+    users_own: &'s FxHashSet<PathBuf>,
     copies: BTreeMap<PathBuf, usize>,
     /// The folders that are copied whole, each with the first stage that asked.
     walked: FxHashMap<PathBuf, usize>,
@@ -162,7 +166,8 @@ impl Assets<'_> {
             };
             for entry in entries.iter().filter(|entry| is_content(entry)) {
                 let path = folder.join(&entry.name);
-                if self.is_private(&path) || (entry.is_link && self.is_private(&real(&path))) {
+                let is_withheld = |path: &Path| self.is_private(path) || self.users_own.contains(path);
+                if is_withheld(&path) || (entry.is_link && is_withheld(&real(&path))) {
                     continue;
                 }
                 match entry.kind {

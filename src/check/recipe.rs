@@ -221,29 +221,26 @@ impl<'a> Pass<'a> {
         let context =
             |given| Context::new(checker, Scope { module: &module, given, base: project }, Part::Recipe(staging));
 
-        // What the blueprint holds follows from the committed text alone, never from a user's values.
+        let working = files::join(project, format!("blueprints/{}", recipe.name));
+        let values = Values::of_recipe(checker.loader, project, &recipe.name, &mut findings);
+        let values = values.for_run(checker.loader, project, &recipe.name, options);
+
+        // A user's values can keep a file out of the blueprint, but never bring one in.
         let committed = context(defaults.clone());
         let tree = Tree::of(&committed, assets::uses_paths, &mut findings);
-        let copies = assets::collect(&committed, &tree, &mut findings);
+        let copies = assets::collect(&committed, &tree, &values.as_paths(&[project, &working]), &mut findings);
         let local_sources = committed
             .callees
             .iter()
             .filter_map(|callee| Some((callee.written.0.file, callee.written.1, callee.child?.folder.path.clone())))
             .collect();
 
-        let values = Values::of_recipe(checker.loader, project, &recipe.name, &mut findings).for_run(
-            checker.loader,
-            project,
-            &recipe.name,
-            options,
-        );
         let mut given = defaults;
         given.extend(values.given(&module, options));
         let context = context(given);
         rules::run(&context, &mut findings);
         rules::run_staged(&context, staging, &mut findings);
         values.check(&context, options, &mut findings);
-        let working = files::join(project, format!("blueprints/{}", recipe.name));
         let bases = Bases { working: &working, machine: options.machine.as_deref(), found_below: None };
         tree.instances(&context, &mut |context, instance| {
             rules::files::check(context, instance, &bases, &mut findings)

@@ -53,7 +53,8 @@ pub fn parse(source: &Arc<Source>, dialect: Dialect, grammar: Grammar) -> Parsed
             for object in reader.objects(&root) {
                 reader.body(object, &mut Vec::new(), &mut body);
             }
-            repeated_arguments(source, &body, dialect, &mut reader.parsed.diagnostics);
+            let may_be_blocks = |value: &Expr| value.as_object().is_some() || value.as_tuple().is_some();
+            repeated_arguments(source, &body, dialect, may_be_blocks, &mut reader.parsed.diagnostics);
             reader.parsed.body = body;
         }
         Err(diagnostic) => {

@@ -38,7 +38,7 @@ pub fn parse(source: &Arc<Source>, dialect: Dialect) -> Parsed {
             Err((fault, length)) => at = recover(source, at, fault, length, dialect, &mut parsed),
         }
     }
-    repeated_arguments(source, &parsed.body, dialect, &mut parsed.diagnostics);
+    repeated_arguments(source, &parsed.body, dialect, |_| false, &mut parsed.diagnostics);
     parsed.body.blocks.shrink_to_fit();
     parsed
 }
@@ -211,7 +211,14 @@ fn next_block(text: &str, at: usize) -> usize {
     offset
 }
 
-pub(super) fn repeated_arguments(source: &Arc<Source>, body: &Body, dialect: Dialect, found: &mut Vec<Diagnostic>) {
+/// `may_repeat` picks the values that may stand for blocks, and so are no arguments at all.
+pub(super) fn repeated_arguments(
+    source: &Arc<Source>,
+    body: &Body,
+    dialect: Dialect,
+    may_repeat: fn(&Expr) -> bool,
+    found: &mut Vec<Diagnostic>,
+) {
     const SCAN_UP_TO: usize = 16;
     const MAX_REPORTED: usize = 1000;
     let mut seen = FxHashMap::default();
@@ -222,15 +229,16 @@ pub(super) fn repeated_arguments(source: &Arc<Source>, body: &Body, dialect: Dia
         } else {
             seen.insert(&name.text, name)
         };
-        if let Some(first) = first.filter(|_| found.len() < MAX_REPORTED) {
+        if let Some(first) = first.filter(|_| found.len() < MAX_REPORTED && !may_repeat(&attribute.value)) {
             let new = if dialect == Dialect::Legacy { Diagnostic::warning } else { Diagnostic::error };
             let diagnostic =
                 new(Code::DuplicateDeclaration, Place::new(source, name.span), format!("`{name}` is set twice"));
             found.push(diagnostic.also(Place::new(source, first.span), "first set here"));
         }
     }
-    for block in &body.blocks {
-        repeated_arguments(source, &block.body, dialect, found);
+    // A repeated local is a second declaration, which is the checker's to report.
+    for block in body.blocks.iter().filter(|block| block.kind.text != "locals" || dialect == Dialect::Legacy) {
+        repeated_arguments(source, &block.body, dialect, may_repeat, found);
     }
 }
 

@@ -128,6 +128,22 @@ fn a_file_that_values_name_is_not_copied() {
     assert!(!project.tree("blueprints").keys().any(|path| path.contains("mine")));
 }
 
+#[test]
+fn a_file_that_values_name_is_not_copied_with_its_folder() {
+    let project = Sandbox::project(WITH_FILES);
+    project.add("//- library/a/key.txt\n//- library/plain/key.tf\nvariable \"keys\" {}");
+    project.write("vars/app.tfvars", "keys = [\"../../library/a/key.txt\", \"library/a/conf\"]");
+    project.run("app").succeeds();
+    assert_eq!(project.tree("blueprints/app/files").into_keys().collect::<Vec<_>>(), ["a/.bashrc", "a/run.sh"]);
+}
+
+#[test]
+fn the_text_of_an_ignored_terraform_file_is_not_committed_by_way_of_the_blueprint() {
+    let project = Sandbox::project(WITH_FILES);
+    project.add("//- library/plain/.gitignore\nsecret.tf\n//- library/plain/secret.tf\nlocals { password = 1 }");
+    assert_eq!(project.findings("build app"), ["error ignored-file library/plain/secret.tf:1"]);
+}
+
 /// One snapshot a stage, so that a change to the library shows in exactly the stages that it reaches.
 #[test]
 fn every_stage_of_every_shipped_recipe_has_a_snapshot() {

@@ -61,6 +61,13 @@ fn what_an_engine_accepts_is_no_error() {
 }
 
 #[test]
+fn json_may_repeat_the_key_of_a_block_but_not_of_a_local() {
+    let text = r#"{ "resource": { "x_y": { "a": { "rule": {}, "rule": {} } } }, "locals": { "a": {}, "a": {} } }"#;
+    let folder = Sandbox::new(&format!("//- main.tf.json\n{text}"));
+    assert_eq!(folder.findings("check --dir ."), ["error duplicate-declaration ./main.tf.json:1"]);
+}
+
+#[test]
 fn a_bad_call_that_may_never_be_evaluated_is_a_warning() {
     assert_eq!(findings("", "variable \"on\" {}\nlocals { a = var.on ? uppr(1) : 1 }"), ["warning unknown-function 2"]);
     assert_eq!(

@@ -7,7 +7,7 @@ use crate::terraform::{Kind, Object};
 pub fn check(context: &Context, findings: &mut Findings) {
     let objects = &context.module.objects;
     for (again, first) in context.module.duplicates.iter().map(|&(again, first)| (&objects[again], &objects[first])) {
-        if is_repeated_argument(again, first) {
+        if context.is_legacy() && is_repeated_argument(again, first) {
             continue;
         }
         let message = match again.address.kind {
@@ -28,7 +28,7 @@ pub fn check(context: &Context, findings: &mut Findings) {
     }
 }
 
-/// Two locals of one name in one block, which the parser has reported.
+/// Two locals of one name in one block, which Terraform 0.11 allows and the parser has warned of.
 fn is_repeated_argument(again: &Object, first: &Object) -> bool {
     let (file, both) = (again.base.unit.file, first.base.header.to(again.base.header));
     let blocks = &file.body().blocks;

@@ -1,6 +1,6 @@
 //! A user's values fit their variables, and with `--vars` none is missing. No value is ever shown.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -8,7 +8,7 @@ use super::variables::check_value;
 use crate::check::Options;
 use crate::check::context::{Context, Findings};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::files::FileKind;
+use crate::files::{self, FileKind};
 use crate::source::Place;
 use crate::spelling;
 use crate::terraform::value::{Marks, Value};
@@ -76,6 +76,19 @@ impl<'a> Values<'a> {
             self.files.extend(named.iter().map(|path| read(loader, path)));
         }
         self
+    }
+
+    /// Each string among the values, as a path from each of these folders.
+    pub fn as_paths(&self, bases: &[&Path]) -> FxHashSet<PathBuf> {
+        let mut paths = FxHashSet::default();
+        for value in self.files.iter().flat_map(|file| &file.body().attributes) {
+            value.value.each_node(&mut |node| {
+                paths.extend(
+                    node.as_str().into_iter().flat_map(|text| bases.iter().map(move |base| files::join(base, text))),
+                );
+            });
+        }
+        paths
     }
 
     /// The values that take the place of defaults. Those from the environment are unknown: they are not ours to read.
