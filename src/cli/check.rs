@@ -7,9 +7,10 @@ use clap::Args;
 
 use super::Global;
 use super::changed::Since;
-use super::output::{Extras, Reporting};
+use super::output::{self, Extras, Reporting};
 use crate::check::{self, Checker, Options};
 use crate::diagnostic::{Diagnostic, Report, counted};
+use crate::engine::validate::Validator;
 use crate::project::{Disk, Inspection, report_paths};
 use crate::report::human::printable;
 use crate::terraform::{Extent, Loader};
@@ -36,6 +37,9 @@ pub struct Check {
     /// Demand a value for each required variable, from a file or TF_VAR_*
     #[arg(long)]
     vars: bool,
+    /// Also run the engine's `validate` on each stage; this downloads providers
+    #[arg(long, conflicts_with = "dir")]
+    validate: bool,
     #[command(flatten)]
     since: Since,
     #[command(flatten)]
@@ -56,8 +60,13 @@ impl Check {
         let project = global.project()?;
         let workspace = ManuallyDrop::new(project.workspace());
         let changes = self.since.changes(project)?;
-        let Inspection { diagnostics, recipes, passed } =
-            Inspection::of(project, &workspace, &self.names, changes.as_ref(), options);
+        let mut inspection = Inspection::of(project, &workspace, &self.names, changes.as_ref(), options);
+        if self.validate {
+            let validator = Validator::new(workspace.loader, project.root(), global.engine_path.as_deref())?;
+            let progress = |name: &str| output::remark(&format!("Validating {}\n", printable(name)));
+            inspection.validate(&validator, &workspace, options, progress)?;
+        }
+        let Inspection { diagnostics, recipes, passed } = inspection;
         super::schema::note(workspace.schema_note());
         let stages = counted(recipes.iter().map(|(_, stages)| stages).sum(), "stage");
         let subject = match &recipes[..] {

@@ -14,7 +14,7 @@ use crate::report::human::printable;
 #[derive(Args)]
 #[command(after_help = "Examples:
   assemble new azure/workers --with azure/lb/nodes
-  assemble new azure/database --with azure/vm/mongo mongo/v8")]
+  assemble new azure/database --with azure/vm/mongo azure/vm/common mongo/v8")]
 pub struct New {
     /// The recipe's name: its path under recipes/
     name: String,

@@ -23,6 +23,7 @@ codes! {
     DuplicateDeclaration => "duplicate-declaration",
     EditedFile => "edited-file",
     EngineMismatch => "engine-mismatch",
+    EngineValidate => "engine-validate",
     ForeignFile => "foreign-file",
     IgnoredFile => "ignored-file",
     IncludeCycle => "include-cycle",

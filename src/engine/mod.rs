@@ -7,6 +7,7 @@ pub mod process;
 pub mod schemas;
 pub mod signals;
 pub mod state;
+pub mod validate;
 
 use anyhow::{Result, anyhow};
 use serde::de::DeserializeOwned;

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use anyhow::Result;
+
 use super::{Changes, Project};
 use crate::check::Options;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, has_errors};
+use crate::engine::validate::Validator;
 use crate::workspace::{Selection, Workspace};
 
 #[derive(Default)]
@@ -50,5 +53,25 @@ impl Inspection {
                 .extend(workspace.check_leftovers(&recipes, &used, options).into_iter().filter(is_reached));
         }
         inspection
+    }
+
+    /// Adds what the engine says of each recipe that has no errors. `progress` is told each name first.
+    pub fn validate(
+        &mut self,
+        validator: &Validator,
+        workspace: &Workspace,
+        options: &Options,
+        progress: impl Fn(&str),
+    ) -> Result<()> {
+        for recipe in self.recipes.iter().filter_map(|(name, _)| workspace.catalog.find(name).ok()) {
+            let checked = workspace.check(&recipe, options);
+            if !has_errors(&checked.diagnostics) {
+                progress(&recipe.name);
+                let found = validator.validate(&checked)?;
+                self.passed.retain(|name| *name != recipe.name || found.iter().all(Diagnostic::is_ignored));
+                self.diagnostics.extend(found);
+            }
+        }
+        Ok(())
     }
 }

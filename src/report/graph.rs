@@ -56,7 +56,7 @@ pub fn dot(graph: &Graph, is_whole: bool) -> String {
     if graph.implied > 0 {
         _ = writeln!(out, "  // {}", omission(graph));
     }
-    out += "  graph [fontname=\"Helvetica\", labeljust=l, style=\"rounded,filled\", color=\"#d0d7de\", fillcolor=\"#f6f8fa\", ranksep=0.25, newrank=true]\n";
+    out += "  graph [fontname=\"Helvetica\", labeljust=l, style=\"rounded,filled\", color=\"#d0d7de\", fillcolor=\"#f6f8fa\", ranksep=0.25]\n";
     out += "  node [fontname=\"Helvetica\", fontsize=12, shape=box, style=filled, fillcolor=white, height=0.35]\n";
     out += "  edge [fontname=\"Helvetica\", fontsize=10, color=\"#8c959f\", fontcolor=\"#424a53\"]\n";
     for (stage, name) in graph.stages.iter().enumerate() {

@@ -3,14 +3,18 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod authoring;
+mod changed;
 mod conformance;
 mod disk;
+mod fix;
 mod generate;
 mod language;
 mod limits;
 mod manifest;
 mod properties;
 mod references;
+mod reports;
 mod schema_update;
 mod schemas;
 mod values;

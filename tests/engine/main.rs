@@ -6,6 +6,7 @@
 mod common;
 
 mod agreement;
+mod ci;
 mod emulator;
 mod library;
 mod schemas;
