@@ -13,6 +13,7 @@ mod files;
 pub mod fuzz;
 #[cfg(all(test, not(fuzzing)))]
 mod fuzz;
+mod import;
 mod library;
 mod project;
 mod recipe;

@@ -12,6 +12,7 @@ mod exec;
 mod explain;
 mod fix;
 mod graph;
+mod import;
 mod init;
 mod list;
 mod man;
@@ -73,6 +74,8 @@ enum Command {
     Why(why::Why),
     /// Draw a recipe's modules by stage, with what flows between them
     Graph(graph::Graph),
+    /// Make a project of a repository that symlinks its Terraform files
+    Import(import::Import),
     /// Say what a diagnostic's code means, and what to do about it
     Explain(explain::Explain),
     /// Print a commented .tfvars skeleton for a recipe, required values first
@@ -179,6 +182,7 @@ fn dispatch(Cli { global, command }: Cli) -> Result<ExitCode> {
         Some(Command::Check(command)) => command.run(&global),
         Some(Command::Schema(command)) => command.run(&global),
         Some(Command::List(command)) => command.run(&global),
+        Some(Command::Import(command)) => command.run(&global),
         Some(Command::Explain(command)) => command.run(),
         Some(Command::Vars(command)) => command.run(&global),
         Some(Command::Init(command)) => command.run(),

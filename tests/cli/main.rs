@@ -9,6 +9,8 @@ mod conformance;
 mod disk;
 mod fix;
 mod generate;
+mod import_links;
+mod import_stages;
 mod language;
 mod limits;
 mod manifest;

@@ -8,6 +8,7 @@ mod common;
 mod agreement;
 mod ci;
 mod emulator;
+mod import;
 mod library;
 mod schemas;
 mod tools;

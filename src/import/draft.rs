@@ -1,0 +1,137 @@
+//! The new project before it is written, and the writing of it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::origin::Origin;
+use crate::files::{self, Files};
+use crate::{library, recipe};
+
+const PRIVATE: [&str; 2] = ["vars", "state"];
+const IGNORED: &str = "/vars/\n/state/\n/.assemble/\n.terraform/\n";
+
+#[derive(PartialEq, Eq)]
+pub enum Content {
+    /// A real path in the old tree.
+    Copy(PathBuf),
+    Text(String),
+}
+
+/// Files by their paths in the project.
+#[derive(Default)]
+pub struct Draft {
+    files: BTreeMap<PathBuf, Content>,
+    ignored: BTreeSet<PathBuf>,
+}
+
+impl Draft {
+    pub fn add(&mut self, path: impl Into<PathBuf>, content: Content) -> Result<()> {
+        let path = path.into();
+        if self.files.get(&path).is_some_and(|first| *first != content) {
+            bail!("two different files would both become `{}`; rename one of them", path.display());
+        }
+        self.files.insert(path, content);
+        Ok(())
+    }
+
+    pub fn has(&self, path: &Path) -> bool {
+        self.files.contains_key(path)
+    }
+
+    /// Keeps a file or folder out of git.
+    pub fn ignore(&mut self, path: impl Into<PathBuf>) {
+        self.ignored.insert(path.into());
+    }
+
+    /// Fills `out`, which is empty or absent. After a failure it is as it was.
+    pub fn write(&self, origin: &Origin, out: &Path) -> Result<()> {
+        let existed = out.exists();
+        fs::create_dir_all(out).with_context(|| format!("cannot create `{}`", out.display()))?;
+        // This comes first: it guards the secrets that follow, and only one of two imports at once can create it.
+        let mut rules =
+            File::create_new(out.join(".gitignore")).with_context(|| format!("cannot write in `{}`", out.display()))?;
+        let result = rules.write_all(self.rules().as_bytes()).map_err(Into::into).and_then(|()| self.fill(origin, out));
+        if result.is_err() {
+            let tops = self.files.keys().filter_map(|path| path.iter().next());
+            for top in tops.chain([library::FOLDER, recipe::FOLDER, ".gitignore"].map(AsRef::as_ref)) {
+                _ = fs::remove_dir_all(out.join(top)).or_else(|_| fs::remove_file(out.join(top)));
+            }
+            if !existed {
+                _ = fs::remove_dir(out);
+            }
+        }
+        result
+    }
+
+    fn rules(&self) -> String {
+        let literal = |c: char| if "\\*?[ ".contains(c) { format!("\\{c}") } else { c.to_string() };
+        let rule = |path: &PathBuf| format!("/{}\n", path.to_string_lossy().chars().map(literal).collect::<String>());
+        self.ignored.iter().map(rule).fold(IGNORED.to_owned(), |rules, rule| rules + &rule)
+    }
+
+    fn fill(&self, origin: &Origin, out: &Path) -> Result<()> {
+        for folder in [library::FOLDER, recipe::FOLDER] {
+            fs::create_dir(out.join(folder)).with_context(|| format!("cannot write in `{}`", out.display()))?;
+        }
+        for (path, content) in &self.files {
+            let in_private_folder = PRIVATE.iter().any(|folder| path.starts_with(folder));
+            let mode = match content {
+                _ if in_private_folder || self.ignored.contains(path) => 0o600,
+                Content::Copy(from) if origin.is_executable(from) => 0o777,
+                _ => 0o666,
+            };
+            let target = out.join(path);
+            let failure = || format!("cannot write `{}`", target.display());
+            let mut file =
+                create(&target, mode, if in_private_folder { 0o700 } else { 0o777 }).with_context(failure)?;
+            match content {
+                Content::Text(text) => file.write_all(text.as_bytes()).with_context(failure)?,
+                Content::Copy(from) => {
+                    let copied = File::open(from).and_then(|mut from| io::copy(&mut from, &mut file));
+                    copied.with_context(|| format!("cannot copy `{}` to `{}`", from.display(), target.display()))?;
+                }
+            }
+            if in_private_folder {
+                file.sync_all().with_context(failure)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg_attr(not(unix), allow(unused_variables))]
+fn create(path: &Path, mode: u32, folder_mode: u32) -> io::Result<File> {
+    let (mut folders, mut options) = (DirBuilder::new(), OpenOptions::new());
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::DirBuilderExt::mode(&mut folders, folder_mode);
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode);
+    }
+    folders.recursive(true).create(path.parent().unwrap_or(path))?;
+    options.write(true).create_new(true).open(path)
+}
+
+/// The real path of the folder to write to, which must be empty and no part of the old tree.
+pub fn destination(origin: &Origin, typed: &Path) -> Result<PathBuf> {
+    let shown = typed.display();
+    let absolute = std::path::absolute(typed).with_context(|| format!("cannot use `{shown}` as a folder"))?;
+    let real = absolute.iter().fold(PathBuf::new(), |real, word| {
+        let next = files::join(&real, word);
+        next.canonicalize().unwrap_or(next)
+    });
+    ensure!(
+        !origin.holds(&real),
+        "`{shown}` lies inside the source, which an import never changes; choose a folder outside it"
+    );
+    match fs::read_dir(&real).map(|mut entries| entries.next().is_none()) {
+        Ok(false) => bail!("`{shown}` is not empty; choose a new or empty folder"),
+        Err(error) if error.kind() != io::ErrorKind::NotFound => {
+            Err(error).context(format!("cannot use `{shown}` as a folder"))
+        }
+        _ => Ok(real),
+    }
+}
