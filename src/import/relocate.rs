@@ -13,11 +13,11 @@ use super::notes::{Notes, Topic};
 use super::placement::{Placement, module_folder};
 use super::{backend, values};
 use crate::files::{self, Files};
+use crate::library;
 use crate::source::Span;
 use crate::syntax::{self, Block, Edits, Expr, ExprKind};
 use crate::terraform::eval::Scope;
 use crate::terraform::{Engine, File, Kind, Unit};
-use crate::{blueprint, library};
 
 /// A file on its way to a folder of the project.
 struct Move<'p, 'a> {
@@ -67,11 +67,8 @@ pub fn run<'a>(
         let path = file.folder.join(file.name);
         if old.origin.is_ignored(&file.link.real) {
             draft.ignore(&path);
-            file.users
-                .iter()
-                .for_each(|&user| draft.ignore(Path::new(blueprint::FOLDER).join(&layout.roots[user].name)));
             let text = format!(
-                "git ignored it, so the new .gitignore lists `{}` and the blueprints that hold its text",
+                "git ignored it, so the new .gitignore lists `{}`; commit it or move it out before a build",
                 path.display()
             );
             relocator.notes.add(Topic::Attention, old.origin.name(&file.link.real), text);

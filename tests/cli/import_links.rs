@@ -256,9 +256,9 @@ fn values_states_and_the_lock_file_are_carried_over_in_private() {
 #[test]
 fn code_that_git_ignored_stays_ignored() {
     let sandbox = two_roots("//- old/.gitignore\nkeys.tf\n//- old/envs/dev/keys.tf\nlocals { key = \"hunter2\" }");
-    import(&sandbox).succeeds().says("envs/dev/keys.tf: git ignored it");
-    assert_eq!(holders(&sandbox, "hunter2"), ["blueprints/envs/dev/01-main.tf", "library/envs/dev/keys.tf"]);
-    assert_holds(&sandbox, "new/.gitignore", "/blueprints/envs/dev\n/library/envs/dev/keys.tf\n");
+    import(&sandbox).succeeds().says("envs/dev/keys.tf: git ignored it").says("error[ignored-file]");
+    assert_eq!(holders(&sandbox, "hunter2"), ["library/envs/dev/keys.tf"]);
+    assert_holds(&sandbox, "new/.gitignore", "/library/envs/dev/keys.tf\n");
 }
 
 #[test]
