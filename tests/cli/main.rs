@@ -17,6 +17,7 @@ mod manifest;
 mod properties;
 mod references;
 mod reports;
+mod running;
 mod schema_update;
 mod schemas;
 mod values;

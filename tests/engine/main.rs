@@ -10,5 +10,6 @@ mod ci;
 mod emulator;
 mod import;
 mod library;
+mod running;
 mod schemas;
 mod tools;
