@@ -119,7 +119,8 @@ impl Deployment {
     pub(super) fn apply_saved(&self, saved: &Saved) -> Result<()> {
         self.configure(&saved.configuration)?;
         if self.shown(self.for_user("apply").args(["-input=false", PLAN]))?.success() {
-            return Ok(());
+            let is_finished = |address: &String| saved.plan.changes().any(|change| change.address == *address);
+            return self.folder.note(|journal| journal.unfinished.retain(|address| !is_finished(address)));
         }
         let created = saved.plan.changes().filter(|change| change.creates() && !change.deletes());
         // Reading the state strikes out all of these that are not tainted.

@@ -52,6 +52,16 @@ pub fn conda(name: &str, packages: &[&str]) -> PathBuf {
     })
 }
 
+/// A Python environment with moto, which stands in for AWS on loopback.
+pub fn moto() -> PathBuf {
+    const MOTO: &str = "moto[server]==5.2.7";
+    installed("moto", MOTO, |folder| {
+        let python = conda("moto-python", &["python=3.12"]).join("bin/python");
+        Run::of(Command::new(python).args(["-m", "venv"]).arg(folder)).succeeds();
+        Run::of(Command::new(folder.join("bin/pip")).args(["install", "--quiet", "--no-compile", MOTO])).succeeds();
+    })
+}
+
 /// `tofu` or `terraform`.
 pub fn engine(name: &str) -> PathBuf {
     conda("engines", &PACKAGES).join("bin").join(name)

@@ -1,16 +1,12 @@
 //! Two clones that share an `s3` backend, served by moto on loopback.
 
 use std::net::TcpListener;
-use std::path::PathBuf;
-use std::process::Command;
 
 use super::{APP, APPLY, Background, SECRET, assert_kept, ids, project};
-use crate::common::{Run, Sandbox};
-use crate::tools::{conda, installed};
+use crate::common::Sandbox;
+use crate::tools::moto;
 
 on_both_engines!(a_fresh_clone_resumes_and_the_lock_keeps_others_out, a_run_that_was_overtaken_deletes_nothing);
-
-const PACKAGES: [&str; 3] = ["moto[s3]==5.*", "flask", "flask-cors"];
 
 const SERVER: &str = "
 import threading
@@ -21,20 +17,11 @@ print('port', server.get_host_and_port()[1], 'is ready', flush=True)
 threading.Event().wait()
 ";
 
-fn python() -> PathBuf {
-    let folder = installed("moto", &PACKAGES.join(" "), |folder| {
-        let base = conda("plain-python", &["python=3.13"]).join("bin/python");
-        Run::of(Command::new(base).args(["-m", "venv"]).arg(folder)).succeeds();
-        Run::of(Command::new(folder.join("bin/pip")).args(["install", "--quiet"]).args(PACKAGES)).succeeds();
-    });
-    folder.join("bin/python")
-}
-
 /// The server, and two checkouts of one project that keeps its state there.
 fn clones(name: &str) -> (Background, [Sandbox; 2]) {
     let clones =
         [(); 2].map(|()| project(name, APP).env("AWS_ACCESS_KEY_ID", "test").env("AWS_SECRET_ACCESS_KEY", "test"));
-    let mut server = Background::start(clones[0].program(python()).args(["-c", SERVER]));
+    let mut server = Background::start(clones[0].program(moto().join("bin/python")).args(["-c", SERVER]));
     server.until_it_says("is ready");
     let text = server.text();
     let port = text.lines().find_map(|line| line.strip_prefix("port ")?.strip_suffix(" is ready")).unwrap();
