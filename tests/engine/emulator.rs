@@ -4,10 +4,8 @@ use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use crate::common::{Run, Sandbox, repository};
-use crate::tools::{conda, installed};
-
-const MOTO: &str = "moto[server]==5.2.7";
+use crate::common::{Sandbox, repository};
+use crate::tools::moto;
 
 struct Moto {
     server: Child,
@@ -16,13 +14,8 @@ struct Moto {
 
 impl Moto {
     fn start() -> Self {
-        let environment = installed("moto", MOTO, |folder| {
-            let python = conda("moto-python", &["python=3.12"]).join("bin/python");
-            Run::of(Command::new(python).args(["-m", "venv"]).arg(folder)).succeeds();
-            Run::of(Command::new(folder.join("bin/pip")).args(["install", "--quiet", "--no-compile", MOTO])).succeeds();
-        });
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let mut command = Command::new(environment.join("bin/moto_server"));
+        let mut command = Command::new(moto().join("bin/moto_server"));
         command.args(["--host", "127.0.0.1", "--port", &port.to_string()]).env("AWS_EC2_METADATA_DISABLED", "true");
         let mut moto = Self { server: command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(), port };
         while TcpStream::connect(("127.0.0.1", port)).is_err() {
