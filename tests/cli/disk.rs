@@ -81,9 +81,10 @@ fn line_ends_byte_order_marks_and_latin_1_comments_change_nothing() {
 
 #[test]
 fn what_no_engine_reads_gets_a_message_that_names_the_cause() {
-    let utf16: fn(&str) -> Vec<u8> =
+    type Save = fn(&str) -> Vec<u8>;
+    let utf16: Save =
         |text| "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
-    let saves: [(fn(&str) -> Vec<u8>, &str); 4] = [
+    let saves: [(Save, &str); 4] = [
         (utf16, "UTF-16"),
         (|text| format!("{text}x = “a”\n").into(), "curly quote"),
         (|text| [text.as_bytes(), b"x = \"caf\xe9\"\n"].concat(), "not UTF-8"),

@@ -7,6 +7,7 @@ mod authoring;
 mod changed;
 mod conformance;
 mod disk;
+mod docs;
 mod fix;
 mod generate;
 mod import_links;
