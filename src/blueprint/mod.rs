@@ -17,8 +17,9 @@ pub use layout::comment;
 
 use crate::check::Checked;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::library;
 use crate::source::Place;
-use crate::terraform::Loader;
+use crate::terraform::{Loader, Role};
 use layout::{Layout, Slot};
 pub use names::copy as copy_name;
 use rewrite::Rewriter;
@@ -67,6 +68,21 @@ impl Blueprint {
             let bytes = loader.files().read(path, MAX_COPY_SIZE).map_err(|error| loader.failure(path, &error))?;
             let executable = loader.files().is_executable(path);
             blueprint.add(names::copy(&loader.name(path)), Generated { bytes, executable, stage: Some(*stage) })?;
+        }
+        // `files` stands in for `library` only on paths that stay inside it. One that comes in by name needs that name.
+        let way_in = format!("../{}/", library::FOLDER);
+        let has_way_in = |(path, file): (&String, &Generated)| {
+            let mut code = str::from_utf8(&file.bytes)
+                .unwrap_or_default()
+                .lines()
+                .filter(|line| !line.trim_start().starts_with('#'));
+            path.rsplit('/').next().and_then(Role::of).is_some() && code.any(|line| line.contains(&way_in))
+        };
+        if blueprint.files.iter().any(has_way_in) {
+            for name in checked.copies.keys().map(|path| loader.name(path)).filter(|name| names::copy(name) != *name) {
+                let copy = blueprint.files[&names::copy(&name)].clone();
+                blueprint.add(name, copy)?;
+            }
         }
         // `path.module` must lead to a folder, and git keeps no empty one.
         for (folder, stage) in rewriter.module_folders() {

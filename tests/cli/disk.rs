@@ -82,8 +82,7 @@ fn line_ends_byte_order_marks_and_latin_1_comments_change_nothing() {
 #[test]
 fn what_no_engine_reads_gets_a_message_that_names_the_cause() {
     type Save = fn(&str) -> Vec<u8>;
-    let utf16: Save =
-        |text| "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+    let utf16: Save = |text| "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
     let saves: [(Save, &str); 4] = [
         (utf16, "UTF-16"),
         (|text| format!("{text}x = “a”\n").into(), "curly quote"),

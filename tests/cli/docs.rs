@@ -18,7 +18,11 @@ fn examples(languages: &[&str]) -> Vec<(String, String)> {
     let mut found = Vec::new();
     for (page, text) in pages() {
         let blocks = text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
-        found.extend(blocks.filter(|(language, _)| languages.contains(language)).map(|(_, code)| (page.clone(), code.to_owned())));
+        found.extend(
+            blocks
+                .filter(|(language, _)| languages.contains(language))
+                .map(|(_, code)| (page.clone(), code.to_owned())),
+        );
     }
     assert!(!found.is_empty());
     found
@@ -42,7 +46,8 @@ fn each_command_runs_as_far_as_it_can_with_no_engine_and_prints_what_is_shown() 
     for (page, example) in examples(&["sh", "console"]) {
         let (project, mut script) = (readers_folder(), String::new());
         let is_transcript = example.starts_with("$ ");
-        let entries: Vec<&str> = if is_transcript { example[2..].split("\n$ ").collect() } else { example.lines().collect() };
+        let entries: Vec<&str> =
+            if is_transcript { example[2..].split("\n$ ").collect() } else { example.lines().collect() };
         for entry in entries {
             let (line, shown) = entry.split_once('\n').unwrap_or((entry, ""));
             let command = if line.starts_with("assemble ") { line.split(" | ").next().unwrap() } else { line };
@@ -57,7 +62,8 @@ fn each_command_runs_as_far_as_it_can_with_no_engine_and_prints_what_is_shown() 
             let run = Run::of(project.program("/bin/sh").args(["-c", &format!("{script}{command}")]));
             let said = format!("{}{}", run.stdout, run.stderr);
             if shown.is_empty() {
-                let lacks_what_the_reader_brings = ["on PATH", "missing-value"].iter().any(|cause| said.contains(cause));
+                let lacks_what_the_reader_brings =
+                    ["on PATH", "missing-value"].iter().any(|cause| said.contains(cause));
                 assert!(run.code == 0 || lacks_what_the_reader_brings, "{page}: {command}\n{run}");
             } else {
                 assert_eq!(run.stdout.trim_end(), shown.trim_end(), "{page}: {command}");
@@ -73,7 +79,11 @@ fn each_manifest_passes_and_other_examples_parse() {
         project.write("recipes/example.hcl", &example);
         let found = project.findings("check example");
         // A whole recipe has a description; the others are excerpts.
-        let is_fault = |found: &&String| example.starts_with("description") || found.contains("syntax") || (found.contains("invalid-manifest") && example.contains("stage \""));
+        let is_fault = |found: &&String| {
+            example.starts_with("description")
+                || found.contains("syntax")
+                || (found.contains("invalid-manifest") && example.contains("stage \""))
+        };
         assert_eq!(found.iter().filter(is_fault).count(), 0, "{page}: {found:?}");
     }
     for (page, example) in examples(&["json"]) {
@@ -86,13 +96,20 @@ fn each_link_leads_to_a_file_and_a_heading_and_the_readme_lists_every_page() {
     let pages = pages();
     for (page, text) in &pages {
         assert!(page == "README.md" || pages["README.md"].contains(&format!("({page})")), "the README lacks {page}");
-        for target in text.split("](").skip(1).filter_map(|rest| rest.split(')').next()).filter(|target| !target.contains("://")) {
+        for target in
+            text.split("](").skip(1).filter_map(|rest| rest.split(')').next()).filter(|target| !target.contains("://"))
+        {
             let (file, heading) = target.split_once('#').unwrap_or((target, ""));
             let own = repository().join(page);
             let linked = fs::read_to_string(if file.is_empty() { own.clone() } else { own.with_file_name(file) });
             let linked = linked.unwrap_or_else(|error| panic!("{page}: {target}: {error}"));
-            let anchor = |line: &str| line.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-").replace(['`', ','], "");
-            assert!(heading.is_empty() || linked.lines().any(|line| line.starts_with('#') && anchor(line) == heading), "{page}: {target}");
+            let anchor = |line: &str| {
+                line.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-").replace(['`', ','], "")
+            };
+            assert!(
+                heading.is_empty() || linked.lines().any(|line| line.starts_with('#') && anchor(line) == heading),
+                "{page}: {target}"
+            );
         }
     }
 }
@@ -106,9 +123,14 @@ fn each_part_of_the_source_is_in_the_architecture_table_and_uses_only_those_befo
     let part_of = |path: &str| path.split(['/', '.']).next().unwrap().to_owned();
     assert!(parts.iter().all(|part| sources.keys().any(|path| part_of(path) == *part)));
     for (path, text) in sources.iter().filter(|(path, _)| !matches!(path.as_str(), "lib.rs" | "main.rs")) {
-        let rank = parts.iter().position(|part| *part == part_of(path)).unwrap_or_else(|| panic!("{path} is not in the table"));
+        let rank = parts
+            .iter()
+            .position(|part| *part == part_of(path))
+            .unwrap_or_else(|| panic!("{path} is not in the table"));
         for rest in text.split("crate::").skip(1) {
-            let named = rest.strip_prefix('{').map_or_else(|| rest.split(|c: char| !c.is_alphanumeric()).next(), |group| group.split('}').next());
+            let named = rest
+                .strip_prefix('{')
+                .map_or_else(|| rest.split(|c: char| !c.is_alphanumeric()).next(), |group| group.split('}').next());
             let later = named.unwrap().split(',').find(|name| parts[rank + 1..].contains(&name.trim()));
             assert_eq!(later, None, "{path} uses a part that comes after it");
         }

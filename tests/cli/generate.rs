@@ -144,6 +144,25 @@ fn the_text_of_an_ignored_terraform_file_is_not_committed_by_way_of_the_blueprin
     assert_eq!(project.findings("build app"), ["error ignored-file library/plain/secret.tf:1"]);
 }
 
+#[test]
+fn a_path_may_leave_the_library_and_come_back_in() {
+    let project = Sandbox::project(
+        r#"
+        //- recipes/app.hcl
+        stage "one" { modules = ["a"] }
+        //- library/a/main.tf
+        module "outside" { source = "../../modules/outside" }
+        locals { a = file("${path.module}/../../library/note.txt") }
+        //- modules/outside/main.tf
+        module "inside" { source = "../../library/inside" }
+        //- library/inside/main.tf
+        //- library/note.txt
+        "#,
+    );
+    project.run("app").succeeds();
+    project.run("check --dir blueprints/app").succeeds();
+}
+
 /// One snapshot a stage, so that a change to the library shows in exactly the stages that it reaches.
 #[test]
 fn every_stage_of_every_shipped_recipe_has_a_snapshot() {
