@@ -1,4 +1,4 @@
-//! What the targets under `fuzz/` do with their input. Each panics when a promise is broken.
+//! What the targets under `.fuzz/` do with their input. Each panics when a promise is broken.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -168,10 +168,10 @@ pub fn rewriter(data: &[u8]) {
 mod tests {
     use super::*;
 
-    /// The inputs under `fuzz/findings/` once broke a target.
+    /// The inputs under `.fuzz/findings/` once broke a target.
     #[test]
     fn every_target_survives_what_fuzzing_has_found() {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/findings");
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(".fuzz/findings");
         for entry in std::fs::read_dir(folder).unwrap() {
             let path = entry.unwrap().path();
             println!("{}", path.display());
