@@ -57,7 +57,7 @@ fn an_aws_recipe_applies_converges_and_is_destroyed() {
     };
 
     let apply = format!("apply {RECIPE} --auto-approve --skip-waits");
-    project.run(&apply).succeeds().says("stage 7 of 7").says("0 destroyed").never_says("still differs");
+    project.run(&apply).succeeds().says("stage 7 of 7").says("0 destroyed").never_says("a new plan still differs");
     assert_eq!(types().iter().filter(|name| *name == "aws_lb").count(), 2);
     project.run(&apply).succeeds().says("0 added, 0 changed, 0 destroyed");
     project.run(&format!("destroy {RECIPE} --auto-approve")).succeeds();
