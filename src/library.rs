@@ -75,7 +75,10 @@ impl<'a> Library<'a> {
 
     /// The same path for every name that leads to one folder.
     pub fn identity(&self, folder: &Path) -> PathBuf {
-        self.loader.files().resolve(folder).unwrap_or_else(|_| folder.to_path_buf())
+        let has_links = |folder: &Path| self.loader.list(folder).iter().flatten().any(|entry| entry.is_link);
+        let mut above = folder.ancestors().skip(1).take_while(|above| above.starts_with(&self.root));
+        let resolved = above.any(has_links).then(|| self.loader.files().resolve(folder).ok());
+        resolved.flatten().unwrap_or_else(|| folder.to_path_buf())
     }
 
     pub fn load(&self, name: &str, dialect: Dialect) -> &'a Folder {

@@ -38,6 +38,11 @@ impl Lowering<'_> {
         range.and_then(|range| self.original.get(range)).unwrap_or_default()
     }
 
+    /// The text of a string that masking has turned into a name.
+    fn disguised(&self, range: Option<Range<usize>>) -> Option<&str> {
+        self.written(range).strip_prefix('"')?.strip_suffix('"')
+    }
+
     pub fn body(&self, body: &structure::Body, into: &mut Body) {
         for structure in body {
             match structure {
@@ -69,7 +74,10 @@ impl Lowering<'_> {
             labels: block
                 .labels
                 .iter()
-                .map(|label| Name { text: label.as_str().into(), span: self.span(label.span()) })
+                .map(|label| {
+                    let disguised = self.disguised(label.span()).filter(|_| label.is_ident());
+                    Name { text: disguised.unwrap_or(label.as_str()).into(), span: self.span(label.span()) }
+                })
                 .collect(),
             body,
             header: self.span(Some(whole.start..header_end)),
@@ -102,7 +110,10 @@ impl Lowering<'_> {
                 other => other,
             },
             Expression::Parenthesis(inner) => ExprKind::Parentheses(Box::new(self.expression(inner.inner()))),
-            Expression::Variable(name) => ExprKind::Path(name.as_str().into(), Box::default()),
+            Expression::Variable(name) => match self.disguised(expression.span()) {
+                Some(text) => ExprKind::String(text.into()),
+                None => ExprKind::Path(name.as_str().into(), Box::default()),
+            },
             Expression::Conditional(choice) => ExprKind::Conditional(Box::new(
                 [&choice.cond_expr, &choice.true_expr, &choice.false_expr].map(|part| self.expression(part)),
             )),
@@ -142,7 +153,8 @@ impl Lowering<'_> {
     fn key(&self, key: &Expression) -> Expr {
         match key {
             Expression::Variable(_) | Expression::Null(_) | Expression::Bool(_) => {
-                Expr { kind: ExprKind::String(self.written(key.span()).into()), span: self.span(key.span()) }
+                let text = self.disguised(key.span()).unwrap_or(self.written(key.span()));
+                Expr { kind: ExprKind::String(text.into()), span: self.span(key.span()) }
             }
             _ => self.expression(key),
         }

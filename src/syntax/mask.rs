@@ -7,6 +7,7 @@
 //!   a repeated key and takes quadratic time to look for one.
 //! - A heredoc line that merely starts with the marker is disguised, and an
 //!   empty heredoc becomes a string.
+//! - A string of plain text becomes a name, which hcl-edit reads several times faster.
 //!
 //! On the way it refuses what hcl-edit would wrongly accept, most of it line
 //! ends in places where they matter.
@@ -20,6 +21,8 @@ use super::lexer::{Kind, Lexer, Token};
 const MAX_TOKENS: usize = 2_000_000;
 /// The most in one file. It bounds the syntax tree's.
 pub const MAX_FILE_TOKENS: usize = 5_000_000;
+/// Bytes that are copied at a time, since where an item ends is not known beforehand.
+const READ_AHEAD: usize = 512;
 /// hcl-edit's own limit.
 pub const MAX_NESTING: usize = 64;
 
@@ -108,12 +111,15 @@ pub fn mask(
     let mut masker = Masker { text, dialect, objects, out: Vec::new(), frames: Vec::new(), top, previous };
     let mut count = 0;
     while let Some(token) = lexer.next() {
-        masker.out.extend_from_slice(&text.as_bytes()[masker.out.len()..token.end]);
+        if masker.out.len() < token.end {
+            masker.out.extend_from_slice(&text.as_bytes()[masker.out.len()..text.len().min(token.end + READ_AHEAD)]);
+        }
         let ends_item = token.kind == Kind::Newline
             && masker.frames.is_empty()
             && matches!(masker.top, Scope::Body(Item::Key | Item::Value));
         masker.token(token, &lexer)?;
         if ends_item {
+            masker.out.truncate(token.end);
             return Ok(masker.out);
         }
         if matches!(token.kind, Kind::Newline | Kind::Comment | Kind::Text) {
@@ -195,7 +201,10 @@ impl Masker<'_> {
             Kind::CloseBracket => self.close(Kind::OpenBracket, token)?,
             Kind::CloseParen => self.close(Kind::OpenParen, token)?,
             Kind::CloseSequence => self.close(Kind::OpenSequence, token)?,
-            Kind::CloseQuote => self.close(Kind::OpenQuote, token)?,
+            Kind::CloseQuote => {
+                self.plain_string(token);
+                self.close(Kind::OpenQuote, token)?;
+            }
             Kind::UnclosedQuote => return Err(self.unclosed(self.frames.last().map_or(token, |frame| frame.opener))),
             Kind::CloseHeredoc => {
                 if self.previous.kind == Kind::OpenHeredoc {
@@ -256,6 +265,23 @@ impl Masker<'_> {
     fn flatten(&mut self, token: Token, byte: u8) {
         if self.objects == Objects::AsLists {
             self.out[token.start] = byte;
+        }
+    }
+
+    /// Turns the string that `closer` ends into a name, unless it would then run into its neighbours or need unescaping.
+    fn plain_string(&mut self, closer: Token) {
+        let Some(Frame { opener, .. }) = self.frames.last().filter(|_| self.objects == Objects::AsLists) else {
+            return;
+        };
+        let (before, after) = (&self.text.as_bytes()[..opener.start], &self.text.as_bytes()[closer.end..]);
+        let is_plain = self.previous.start == opener.end
+            && !self.text.as_bytes()[self.previous.range()].iter().any(|byte| matches!(byte, b'\\' | b'{'));
+        let stands_apart = matches!(before.last(), Some(b' ' | b'(' | b'['))
+            && !before.trim_ascii_end().ends_with(b".")
+            && matches!(after.first(), Some(b' ' | b'\n' | b',' | b')' | b']'))
+            && !matches!(after.trim_ascii_start(), [b'(' | b'.' | b'[' | b'#' | b'/', ..] | [b':', b':', ..]);
+        if is_plain && stands_apart {
+            self.out[opener.start..closer.end].fill(b'_');
         }
     }
 

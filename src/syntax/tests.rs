@@ -42,6 +42,16 @@ fn forms_that_hcl_edit_refuses_keep_their_references() {
 }
 
 #[test]
+fn a_string_keeps_the_text_that_masking_hides() {
+    let (_, parsed) =
+        read("b \"é l\" \"m\"{\n  a = { \"k y\" = \"v $ %\", n = \"\\\"\" , e = \"$${\" }\n}\n", Dialect::Current);
+    let block = &parsed.body.blocks[0];
+    let field = |name| block.body.value("a").and_then(|object| object.field(name)?.as_str());
+    assert_eq!((block.label(0), block.label(1)), ("é l", "m"));
+    assert_eq!([field("k y"), field("n"), field("e")], [Some("v $ %"), Some("\""), Some("${")]);
+}
+
+#[test]
 fn a_heredoc_keeps_the_text_that_masking_hides() {
     let (_, parsed) = read("a = <<-END\n    END AS x\n      $${y}\n    END\n", Dialect::Current);
     assert_eq!(parsed.body.value("a").and_then(Expr::as_str), Some("END AS x\n  ${y}\n"));

@@ -170,7 +170,7 @@ impl<'a> Evaluator<'_, 'a> {
         {
             value = default()?;
         }
-        let converted = Type::of(variable, scope.module.engine).convert(&value).ok()?;
+        let converted = Type::fit(variable, scope.module.engine, &value).ok()?;
         Some(converted.marked(Marks { private: variable.flag("sensitive"), ..Marks::VARIABLE }))
     }
 

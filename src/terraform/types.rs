@@ -55,9 +55,11 @@ fn invalid<T>(expr: &Expr, message: impl Into<String>, help: Option<String>) -> 
 }
 
 impl Type {
-    /// A variable's type. One that is absent or invalid constrains nothing.
-    pub fn of(variable: &Object, engine: Engine) -> Self {
-        variable.argument("type").and_then(|(_, expr)| Self::parse(expr, engine).ok()).unwrap_or(Self::Any)
+    /// Converts a value to a variable's type. One that is absent or invalid constrains nothing.
+    pub fn fit(variable: &Object, engine: Engine, value: &Value) -> Result<Value, Mismatch> {
+        // Most values are unknown, and most of the work would be to read the type.
+        let written = variable.argument("type").filter(|_| !matches!(value.data, Data::Unknown | Data::Null));
+        written.and_then(|(_, expr)| Self::parse(expr, engine).ok()).unwrap_or(Self::Any).convert(value)
     }
 
     pub fn parse(expr: &Expr, engine: Engine) -> Result<Self, Invalid> {

@@ -53,7 +53,7 @@ pub fn check_value(
     place: impl FnOnce() -> Place,
     what: &str,
 ) -> Option<Diagnostic> {
-    let why = Type::of(variable, engine).convert(value).err()?;
+    let why = Type::fit(variable, engine, value).err()?;
     let (unit, kind) = variable.argument("type")?;
     Some(misfit(variable, place(), what, why).also(unit.place(kind.span), "its type"))
 }
