@@ -229,6 +229,7 @@ impl<'a> Lexer<'a> {
 impl Iterator for Lexer<'_> {
     type Item = Token;
 
+    #[inline]
     fn next(&mut self) -> Option<Token> {
         let template = self.modes.last().copied().filter(|mode| !matches!(mode, Mode::Sequence(_)));
         if template.is_none() {

@@ -62,12 +62,15 @@ fn item(
     if let Some(at) = within.take_while(|&at| at < length).find(|&at| masked[at] != b' ') {
         return Err((Fault::new(at..at + 3, "this character is not UTF-8; save the file as UTF-8"), Some(length)));
     }
+    // What comes before the item is often a licence, which the parser would pass over slowly, more than once.
+    let blank = length - masked.trim_ascii_start().len();
     let mut renames = 0;
     loop {
-        let text = as_text(&masked);
+        let text = as_text(&masked[blank..]);
         match parser::parse_body(text) {
             Ok(body) => {
-                Lowering { original, masked: text, locate: &|at| start + at }.body(&body, &mut parsed.body);
+                let locate = &|at| start + blank + at;
+                Lowering { original: &original[blank..], masked: text, locate }.body(&body, &mut parsed.body);
                 if dialect == Dialect::Legacy
                     && let Some(range) = legacy::first_unreadable(original)
                 {
@@ -82,10 +85,11 @@ fn item(
             Err(error) if error.message().contains("redefined attribute") && budget.reparsed >= length => {
                 budget.reparsed -= length;
                 renames += 1;
-                rename(&mut masked[error.location().offset()..], renames);
+                rename(&mut masked[blank + error.location().offset()..], renames);
             }
             Err(error) => {
                 let again = |text: &str| parser::parse_body(text).err();
+                let error = again(as_text(&masked)).unwrap_or(error);
                 return Err((explain(original, Goal::Item, dialect, error, again), Some(length)));
             }
         }

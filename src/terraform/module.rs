@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reference::provider;
+use super::types::{Invalid, Type};
 use super::{Address, Engine, File, Kind, Use, Uses, top_level_labels};
 use crate::source::{Place, Span};
 use crate::syntax::{Attribute, Block, Expr};
@@ -60,11 +61,13 @@ pub struct Object<'a> {
     /// The `check` block that holds this data source.
     pub check: Option<&'a str>,
     pub uses: Uses<'a>,
+    /// For [`Type::of`].
+    pub(super) constraint: OnceLock<Box<Result<Type, Invalid>>>,
 }
 
 impl<'a> Object<'a> {
     pub fn new(address: Address<'a>, base: Layer<'a>) -> Self {
-        Self { address, base, overrides: Vec::new(), check: None, uses: Uses::default() }
+        Self { address, base, overrides: Vec::new(), check: None, uses: Uses::default(), constraint: OnceLock::new() }
     }
 
     pub fn stage(&self) -> usize {

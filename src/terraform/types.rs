@@ -55,14 +55,18 @@ fn invalid<T>(expr: &Expr, message: impl Into<String>, help: Option<String>) -> 
 }
 
 impl Type {
-    /// Converts a value to a variable's type. One that is absent or invalid constrains nothing.
-    pub fn fit(variable: &Object, engine: Engine, value: &Value) -> Result<Value, Mismatch> {
-        // Most values are unknown, and most of the work would be to read the type.
-        let written = variable.argument("type").filter(|_| !matches!(value.data, Data::Unknown | Data::Null));
-        written.and_then(|(_, expr)| Self::parse(expr, engine).ok()).unwrap_or(Self::Any).convert(value)
+    /// A variable's type, read once. A variable without one takes anything.
+    pub fn of<'v>(variable: &'v Object, engine: Engine) -> &'v Result<Self, Invalid> {
+        let parse = || variable.argument("type").map_or(Ok(Self::Any), |(_, expr)| Self::parse(expr, engine));
+        variable.constraint.get_or_init(|| Box::new(parse()))
     }
 
-    pub fn parse(expr: &Expr, engine: Engine) -> Result<Self, Invalid> {
+    /// Converts a value to a variable's type. An invalid type constrains nothing.
+    pub fn fit(variable: &Object, engine: Engine, value: &Value) -> Result<Value, Mismatch> {
+        Self::of(variable, engine).as_ref().unwrap_or(&Self::Any).convert(value)
+    }
+
+    fn parse(expr: &Expr, engine: Engine) -> Result<Self, Invalid> {
         match (expr.as_keyword(), expr.as_str(), engine) {
             (Some("string"), _, Engine::Legacy) => Ok(Self::String),
             (Some(quoted), Some(_), Engine::Either | Engine::OpenTofu | Engine::Terraform) => invalid(

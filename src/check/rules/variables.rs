@@ -4,7 +4,7 @@ use super::calls::META_ARGUMENTS;
 use crate::check::context::{Context, Findings};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Place;
-use crate::terraform::types::{Mismatch, Type};
+use crate::terraform::types::{Invalid, Mismatch, Type};
 use crate::terraform::value::{Data, Value};
 use crate::terraform::{Engine, Kind, Object, eval};
 
@@ -16,17 +16,13 @@ pub fn check(context: &Context, findings: &mut Findings) {
             let message = format!("no variable may be called `{name}`, since that has a meaning in a `module` block");
             fail(Diagnostic::error(Code::InvalidBlock, variable.place(), message));
         }
-        let kind = match variable.argument("type").map(|(unit, written)| (unit, Type::parse(written, context.engine())))
-        {
-            Some((unit, Err(invalid))) => {
-                fail(
-                    Diagnostic::error(Code::InvalidType, unit.place(invalid.span), invalid.message)
-                        .help_if(invalid.help),
-                );
+        let kind = match Type::of(variable, context.engine()) {
+            Ok(kind) => kind,
+            Err(Invalid { span, message, help }) => {
+                let unit = variable.argument("type").map_or(variable.base.unit, |(unit, _)| unit);
+                fail(Diagnostic::error(Code::InvalidType, unit.place(*span), message).help_if(help));
                 continue;
             }
-            Some((_, Ok(kind))) => kind,
-            None => Type::Any,
         };
         let Some((unit, default)) = variable.argument("default").filter(|_| !context.is_legacy()) else { continue };
         let value = eval::constant(default);
