@@ -35,6 +35,11 @@ pub trait Host {
     fn working_folder(&self) -> Option<&Path>;
 
     fn home(&self) -> Option<&Path>;
+
+    /// Whether this is the engine's `validate`, which also starts each plan.
+    fn is_validating(&self) -> bool {
+        false
+    }
 }
 
 pub enum Lookup<T> {

@@ -30,6 +30,10 @@ impl Evaluator<'_> {
         match (name, written) {
             ("try", _) => return self.first_to_succeed(written, expanded),
             ("can", _) => return self.succeeds(written, expanded),
+            // Terraform knows the time only once it plans.
+            ("plantimestamp", []) if self.engine == Engine::Terraform && host.is_validating() => {
+                return Value::unknown(Type::String, Cause::IMPURE);
+            }
             ("convert", [value, ty]) => return self.convert(value, ty),
             ("templatestring", [template, variables]) if self.engine == Engine::Terraform => {
                 return self.template_reference(template, variables, span);

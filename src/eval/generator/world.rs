@@ -33,13 +33,14 @@ pub struct World {
     pub inputs: BTreeMap<String, Value>,
     /// Where [`FILES`] are taken to be. It is the home folder too. Nothing is read from it.
     pub folder: PathBuf,
+    pub is_validating: bool,
 }
 
 impl World {
     /// `evaluate` gives the inputs their values.
     pub fn new(evaluate: impl Fn(&Expr, &Self) -> Value) -> Self {
         let ephemeral = ("var.ephemeral".to_owned(), Value::string(EPHEMERAL).marked(Marks::EPHEMERAL));
-        let mut world = Self { inputs: [ephemeral].into(), folder: "/project/root".into() };
+        let mut world = Self { inputs: [ephemeral].into(), folder: "/project/root".into(), is_validating: false };
         for local in syntax::parse(&Arc::new(Source::new("inputs.hcl", LOCALS)), Dialect::Current).body.attributes {
             let value = evaluate(&local.value, &world);
             world.inputs.insert(format!("local.{}", local.name), value);
@@ -115,5 +116,9 @@ impl Host for World {
 
     fn home(&self) -> Option<&Path> {
         Some(&self.folder)
+    }
+
+    fn is_validating(&self) -> bool {
+        self.is_validating
     }
 }

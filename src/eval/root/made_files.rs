@@ -211,4 +211,8 @@ impl Host for References<'_, '_, '_> {
     fn home(&self) -> Option<&Path> {
         self.disk().home()
     }
+
+    fn is_validating(&self) -> bool {
+        self.site.is_validating()
+    }
 }

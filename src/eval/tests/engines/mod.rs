@@ -74,12 +74,6 @@ fn lacks_compressed_bytes(text: &str, ours: &Outcome, theirs: &Verdict) -> bool 
         && admits(&ours.deeply_unmarked(Marks::ENGINE), &theirs.value)
 }
 
-/// Whether Terraform refuses it in the `validate` that starts a plan, where `plantimestamp()` is still unknown.
-fn fails_before_the_plan(text: &str, world: &World, engine: Engine, theirs: &Verdict) -> bool {
-    let early = text.replace("plantimestamp()", "local.pending_string");
-    early != text && matches!(theirs, Verdict::Refused(_)) && evaluate_text(&early, world, engine).is_err()
-}
-
 /// Whether the engine gives our answer some of the time. It compares objects key by key in random order, and stops at
 /// the first difference or unknown.
 fn agrees_at_times(text: &str, ours: &Outcome, judge: &Judge) -> bool {
@@ -90,6 +84,8 @@ fn assert_agreement(program: &str, engine: Engine) {
     let judge = Judge::new(install::engine(program));
     let mut world = world(engine);
     world.folder = judge.folder();
+    // A plan starts with a `validate`, and either may refuse an expression.
+    let validating = World { is_validating: true, ..world.clone() };
     // No resource may hold an ephemeral value, so the plan shows where they are as nulls.
     let texts: Vec<String> = (Generator::new(seed(), engine).without_newest().take(samples(1000)))
         .map(|it| if it.inputs().contains("var.ephemeral") { format!("ephemeralasnull({})", it.text) } else { it.text })
@@ -98,7 +94,7 @@ fn assert_agreement(program: &str, engine: Engine) {
     let (mut faults, mut refused, mut crashes, mut exempt) = (Vec::new(), 0, 0, 0);
     for batch in texts.chunks(BATCH) {
         for (text, theirs) in batch.iter().zip(judge.judge(batch)) {
-            let ours = evaluate_text(text, &world, engine);
+            let ours = evaluate_text(text, &validating, engine).and(evaluate_text(text, &world, engine));
             refused += usize::from(matches!(theirs, Verdict::Refused(_)));
             if let Verdict::Crashed = theirs {
                 println!("{program} crashes on {text}");
@@ -107,7 +103,6 @@ fn assert_agreement(program: &str, engine: Engine) {
                 continue;
             } else if needs_newer_release(text, &world, engine, &ours)
                 || lacks_compressed_bytes(text, &ours, &theirs)
-                || fails_before_the_plan(text, &world, engine, &theirs)
                 || agrees_at_times(text, &ours, &judge)
             {
                 println!("exempt: {text}");
