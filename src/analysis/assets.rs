@@ -13,7 +13,7 @@ use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::files::{self, Entry, FileKind};
 use crate::base::source::Place;
 use crate::base::unicode::composed;
-use crate::config::{Argument, Loader, Module, ModuleTree, Object, Role, Use};
+use crate::config::{Argument, Loader, Module, ModuleTree, Object, Role, Use, generated};
 use crate::eval::functions;
 use crate::eval::root::{Inputs, PathUse, Root, survey};
 use crate::syntax::{Expr, ExprKind, Part};
@@ -48,14 +48,17 @@ pub fn collect<'r, 'a>(
     let location = environment.location();
     let project = location.project.unwrap_or(location.working);
     let mut assets = Assets { loader, project, users_own, copies: Copies::default(), walked: FxHashMap::default() };
-    for (folder, stage) in tree.folders() {
+    let copied = || tree.nodes().iter().filter(|node| !node.is_in_place);
+    for (folder, stage) in copied().filter_map(|node| Some((node.folder?, node.stage))) {
         for file in &folder.files {
             assets.named(&folder.path.join(&file.name), stage, &file.place(Default::default()));
         }
     }
     let mut makes_paths = false;
-    for node in tree.nodes() {
-        for object in node.module.objects.iter().filter(|object| object.uses.iter().any(is_module_path)) {
+    for node in copied() {
+        let leads_to_copy =
+            |found: &Use| is_module_path(found) && (node.folder.is_some() || !found.unit.file.is_in_place);
+        for object in node.module.objects.iter().filter(|object| object.uses.iter().any(leads_to_copy)) {
             makes_paths = true;
             assets.in_text(object, if node.folder.is_some() { node.stage } else { object.stage() });
         }
@@ -312,7 +315,10 @@ fn is_content(entry: &Entry) -> bool {
         || name.ends_with('~')
         || (name.starts_with('#') && name.ends_with('#'))
         || [".swp", ".swo", ".tfstate", ".tfstate.backup", ".tfplan"].iter().any(|ending| name.ends_with(ending))
-        || matches!(name, ".git" | ".gitignore" | ".gitattributes" | ".DS_Store" | ".assemble.lock");
+        || matches!(
+            name,
+            ".git" | ".gitignore" | ".gitattributes" | ".DS_Store" | generated::LOCK | generated::IN_PLACE
+        );
     matches!(entry.kind, FileKind::File | FileKind::Folder) && !is_litter && Role::of(name).is_none()
 }
 

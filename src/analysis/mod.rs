@@ -8,15 +8,16 @@ pub mod providers;
 mod root_files;
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use crate::base::source::Place;
-use crate::config::{Argument, Loader, Module, ModuleTree, Modules, NodeId, Object};
+use crate::config::{Argument, Base, File, Loader, Module, ModuleTree, Modules, Node, NodeId, Object};
 use crate::eval::Host;
 use crate::eval::root::Producers;
 use crate::eval::root::{self, Defaults, Evaluation, Inputs, Root, Spot, Surroundings};
-use crate::project::recipe::name_part;
+use crate::project::library;
+use crate::project::recipe::{self, name_part};
 use crate::schema::{BlockSchema, Schema};
 use crate::value::{Marks, Value};
 use providers::{Basis, Providers, Schemas};
@@ -48,7 +49,8 @@ pub struct RootAnalysis<'r, 'a> {
 
 impl<'a> Analyzer<'a> {
     pub fn new(loader: &'a Loader) -> Self {
-        let (modules, schemas) = (Modules::new(loader), Schemas::new(loader));
+        let (mut modules, schemas) = (Modules::new(loader), Schemas::new(loader));
+        modules.find_claims = recipe::claims;
         Self { loader, modules, schemas, files: FileCache::default(), limits: Mutex::default() }
     }
 
@@ -71,7 +73,13 @@ impl<'a> Analyzer<'a> {
 
     /// A source that rests on a child's variable, or on a value that may not be shown, counts as remote.
     pub fn tree<'r>(&'r self, root: &'r Module<'a>, inputs: Option<&Inputs>, location: Location) -> ModuleTree<'r, 'a> {
-        let base = (location.project.is_none() && !location.is_detached).then_some(location.working);
+        let library = location.project.map(|project| project.join(library::FOLDER));
+        let Location { working: folder, is_placed, .. } = location;
+        let base = match &library {
+            _ if location.is_detached && !is_placed => Base::Detached,
+            Some(library) => Base::Blueprint { folder, library, is_placed },
+            None => Base::Folder(folder),
+        };
         ModuleTree::new(&self.modules, root, base, &|module, is_root, source| {
             let value = self.evaluate_early(module, inputs.filter(|_| is_root), location, source, Defaults::Trusted);
             value.as_str().filter(|_| !value.marks().intersects(Marks::PRIVATE | Marks::MODULE_PATH)).map(str::to_owned)
@@ -121,6 +129,11 @@ impl<'r, 'a> Environment<'r, 'a> {
         self.files.location.workspace = self.files.location.workspace.or(workspace);
     }
 
+    /// The files and folders that have been read so far, and of which a blueprint holds no copy.
+    pub fn read_in_place(&self) -> BTreeSet<PathBuf> {
+        self.files.read_in_place.borrow().clone()
+    }
+
     pub fn location(&self) -> Location<'r> {
         self.files.location
     }
@@ -143,8 +156,8 @@ impl Surroundings for Environment<'_, '_> {
         self.providers.get(node.index())?.structure(object)
     }
 
-    fn module_path(&self, node: NodeId, folder: &Path) -> String {
-        self.files.module_path(node == NodeId::ROOT, folder)
+    fn module_path(&self, node: &Node, file: &File) -> Value {
+        self.files.module_path(node, file)
     }
 
     fn recipe(&self, attribute: &str) -> Option<&str> {

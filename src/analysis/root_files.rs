@@ -3,6 +3,7 @@
 //! A recipe is evaluated before its blueprint exists, so a path into the blueprint's copies leads to the originals.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,14 +12,14 @@ use crate::base::diagnostic::Code;
 use crate::base::files::{self, FileKind};
 use crate::base::source::{MAX_FILE_SIZE, Source};
 use crate::base::spelling;
-use crate::config::Loader;
+use crate::config::{File, Loader, Node};
 use crate::eval::fault::Maker;
 use crate::eval::root::{Producers, Spot};
 use crate::eval::{Fault, Host, Lookup, Template};
 use crate::project::recipe::{Action, Recipe};
 use crate::project::{layout, library};
 use crate::syntax::Dialect;
-use crate::value::Marks;
+use crate::value::{Marks, Value};
 
 /// The most entries that are listed for one `fileset`.
 const MAX_LISTED: usize = 100_000;
@@ -32,6 +33,8 @@ pub struct Location<'p> {
     pub is_detached: bool,
     /// Set when the code is copied from this project into a blueprint at `working`.
     pub project: Option<&'p Path>,
+    /// The recipe names `working`, so the files around that folder are the user's code too.
+    pub is_placed: bool,
     pub recipe: Option<&'p str>,
     /// The engine's workspace, when the recipe names it or a run has chosen it.
     pub workspace: Option<&'p str>,
@@ -50,6 +53,7 @@ impl<'p> Location<'p> {
             working,
             is_detached: false,
             project: None,
+            is_placed: false,
             recipe: None,
             workspace: None,
             first_run_step: None,
@@ -67,6 +71,8 @@ impl<'p> Location<'p> {
         Self {
             first_run_step,
             project: Some(project),
+            is_placed: recipe.is_placed(),
+            is_detached: recipe.is_child_module(),
             recipe: Some(&recipe.name),
             workspace: recipe.workspace(),
             ..Self::of_folder(working)
@@ -97,6 +103,8 @@ pub struct RootFiles<'r> {
     dialect: Dialect,
     /// The project's files that were asked for through `path.module`, while someone listens.
     pub asked: RefCell<Option<Vec<PathBuf>>>,
+    /// The files and folders that a recipe has asked for where they lie, and of which its blueprint holds no copy.
+    pub read_in_place: RefCell<BTreeSet<PathBuf>>,
 }
 
 /// Whether a project's file holds secrets, state or generated text, and so is never copied or shown.
@@ -108,17 +116,25 @@ pub fn is_private(loader: &Loader, path: &Path) -> bool {
 
 impl<'r> RootFiles<'r> {
     pub fn new(loader: &'r Loader, cache: &'r FileCache, location: Location<'r>, dialect: Dialect) -> Self {
-        Self { loader, cache, location, dialect, asked: RefCell::new(None) }
+        Self { loader, cache, location, dialect, asked: RefCell::new(None), read_in_place: RefCell::default() }
     }
 
-    pub fn module_path(&self, is_root: bool, folder: &Path) -> String {
-        match self.location.project {
+    /// It is marked unless a recipe reads what lies there in place.
+    pub fn module_path(&self, node: &Node, file: &File) -> Value {
+        let (Location { project, working, .. }, is_root) = (self.location, node.folder.is_none());
+        let home = node.folder.map_or(working, |folder| &folder.path);
+        let folder = if file.is_in_place { home } else { &file.folder };
+        let marked = match project {
             None if is_root => ".".to_owned(),
+            None => files::relative(folder, working),
+            Some(_) if node.is_in_place || (is_root && file.is_in_place) => {
+                return Value::string(files::relative(folder, working));
+            }
             Some(project) => {
                 format!("{}{}", if is_root { "./" } else { "" }, layout::copy(&files::relative(folder, project)))
             }
-            None => files::relative(folder, self.location.working),
-        }
+        };
+        Value::string(marked).marked(Marks::MODULE_PATH)
     }
 
     fn kind(&self, path: &Path) -> FileKind {
@@ -147,7 +163,12 @@ impl<'r> RootFiles<'r> {
                 Some(files::join(working, written))
             }
             None if is_elsewhere => home.map(|_| PathBuf::from(written)),
-            None => (!is_detached).then(|| files::join(working, written)),
+            None if is_detached => None,
+            None => {
+                let path = files::join(working, written);
+                self.read_in_place.borrow_mut().extend(self.location.project.map(|_| path.clone()));
+                Some(path)
+            }
         }
     }
 
@@ -195,7 +216,8 @@ impl<'r> RootFiles<'r> {
         } else {
             let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
             let beside = path.parent().into_iter().flat_map(|folder| loader.list(folder).iter().flatten());
-            let is_bare = !marks.contains(Marks::MODULE_PATH) && !written.starts_with(['/', '~']);
+            let is_bare =
+                !marks.contains(Marks::MODULE_PATH) && !written.starts_with(['/', '~']) && !self.location.is_placed;
             let bare = is_bare.then(|| {
                 "a bare path starts where the engine runs; start a module's own with `${path.module}/`".to_owned()
             });
@@ -212,8 +234,9 @@ impl<'r> RootFiles<'r> {
 
     /// Whether what is absent now will be absent when the engine looks.
     fn stays_absent(&self, path: &Path, marks: Marks) -> bool {
-        let Location { project, found_below, .. } = self.location;
-        let is_anchored = marks.contains(Marks::MODULE_PATH) || (project.is_none() && found_below.is_none());
+        let Location { project, found_below, is_placed, .. } = self.location;
+        let is_anchored =
+            marks.contains(Marks::MODULE_PATH) || is_placed || (project.is_none() && found_below.is_none());
         is_anchored && !self.loader.files().is_ignored(path)
     }
 }
@@ -269,7 +292,8 @@ impl Host for RootFiles<'_> {
     fn is_private(&self, path: &str, marks: Marks) -> bool {
         self.locate(path, marks).is_some_and(|path| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let is_code = self.is_copied(marks) || (self.location.project.is_none() && self.loader.holds(&path));
+            let is_among_code = self.location.project.is_none() || self.location.is_placed;
+            let is_code = self.is_copied(marks) || (is_among_code && self.loader.holds(&path));
             !is_code || is_private(self.loader, &path) || name.contains(".tfvars") || name.contains(".tfstate")
         })
     }

@@ -37,9 +37,20 @@ pub trait Files: Send + Sync {
     fn is_executable(&self, path: &Path) -> bool;
     /// Whether git's ignore rules cover the path.
     fn is_ignored(&self, path: &Path) -> bool;
+    /// Whether git tracks the file, as it may one that its ignore rules cover. This may have to run git.
+    fn is_tracked(&self, _path: &Path) -> bool {
+        false
+    }
     /// Whether git passes the file through a filter, as git-crypt has it do.
     fn is_filtered(&self, _path: &Path) -> bool {
         false
+    }
+}
+
+impl dyn Files + '_ {
+    /// Whether a file stays out of every commit.
+    pub fn is_left_out(&self, path: &Path) -> bool {
+        self.is_ignored(path) && !self.is_tracked(path)
     }
 }
 

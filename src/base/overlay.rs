@@ -92,6 +92,10 @@ impl Files for Overlay {
         self.below.is_ignored(path)
     }
 
+    fn is_tracked(&self, path: &Path) -> bool {
+        self.below.is_tracked(path)
+    }
+
     fn is_filtered(&self, path: &Path) -> bool {
         self.below.is_filtered(path)
     }

@@ -19,12 +19,9 @@ pub fn place<'a>(
     layout: &mut Layout,
 ) -> Result<(), Diagnostic> {
     let lifted = checked.module.needed_by_settings().map(|object| object.address).collect();
-    let splitter = Splitter { rewriter, lifted };
-    let files: Vec<(&Member, &File)> = checked
-        .members
-        .iter()
-        .flat_map(|member| emitted(member, checked.engine).map(move |file| (member, file)))
-        .collect();
+    let splitter = Splitter { rewriter, lifted, merges: super::settings::are_merged(checked) };
+    let files: Vec<(&Member, &File)> =
+        checked.modules().flat_map(|member| emitted(member, checked.engine).map(move |file| (member, file))).collect();
     // The engines apply overrides in the order of their names, which must stay the order that was checked.
     let mut overrides: Vec<_> = files
         .iter()
@@ -90,14 +87,20 @@ enum Fate {
 struct Splitter<'r, 'a> {
     rewriter: &'r Rewriter<'r, 'a>,
     lifted: FxHashSet<Address<'a>>,
-}
-
-/// The parts of a `terraform` block that are merged into one.
-fn merged_parts(block: &Block) -> (impl Iterator<Item = &Attribute>, impl Iterator<Item = &Block>) {
-    (block.body.attribute("required_version").into_iter(), block.body.blocks_of("required_providers"))
+    merges: bool,
 }
 
 impl Splitter<'_, '_> {
+    /// The parts of a `terraform` block that are merged into one.
+    fn merged_parts<'b>(
+        &self,
+        block: &'b Block,
+    ) -> (impl Iterator<Item = &'b Attribute> + use<'b>, impl Iterator<Item = &'b Block> + use<'b>) {
+        let merges = self.merges;
+        let version = block.body.attribute("required_version").filter(|_| merges);
+        (version.into_iter(), block.body.blocks_of("required_providers").filter(move |_| merges))
+    }
+
     fn is_lifted(&self, kind: Kind, name: &str) -> bool {
         let lifted: &FxHashSet<Address> = &self.lifted;
         lifted.contains(&Address::new(kind, name))
@@ -110,7 +113,7 @@ impl Splitter<'_, '_> {
             }
             Some(Kind::Variable) if self.is_lifted(Kind::Variable, block.label(0)) => Fate::Lifted,
             Some(Kind::Settings) => {
-                let (attributes, blocks) = merged_parts(block);
+                let (attributes, blocks) = self.merged_parts(block);
                 let has_more =
                     attributes.count() + blocks.count() < block.body.attributes.len() + block.body.blocks.len();
                 if has_more { Fate::Lifted } else { Fate::Replaced }
@@ -144,7 +147,7 @@ impl Splitter<'_, '_> {
                 cut(&mut edits, local.span());
             }
             if block.kind.text == "terraform" {
-                let (attributes, blocks) = merged_parts(block);
+                let (attributes, blocks) = self.merged_parts(block);
                 attributes.map(Attribute::span).chain(blocks.map(Block::span)).for_each(|span| cut(&mut edits, span));
             }
             let mut written = edits.apply(text, block.span());
@@ -182,7 +185,7 @@ impl Splitter<'_, '_> {
         let (mut kept, mut lifted) = (Vec::new(), Vec::new());
         for block in blocks {
             if block.kind.text == "terraform" {
-                let (attributes, blocks) = merged_parts(block);
+                let (attributes, blocks) = self.merged_parts(block);
                 attributes
                     .map(|attribute| attribute.name.span)
                     .chain(blocks.map(|block| block.kind.span))

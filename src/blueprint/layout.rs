@@ -15,6 +15,10 @@ pub enum Slot {
 pub struct Layout {
     /// Each stage's file name without its extension, and its text so far.
     stages: Vec<(String, Text)>,
+    /// The name of the settings' file, without its extension.
+    settings_stem: &'static str,
+    /// A file that would hold nothing but its heading is left out.
+    omits_empty: bool,
     /// What follows the merged `terraform` block.
     settings: Text,
     backend: Option<Origin>,
@@ -42,6 +46,10 @@ impl Text {
         self.paragraphs.extend(origin.map(|origin| (start..self.lines, origin)));
     }
 
+    fn is_only_comment(&self) -> bool {
+        self.text.lines().all(|line| line.is_empty() || line.starts_with('#'))
+    }
+
     fn add_to(self, blueprint: &mut Blueprint, path: String, slot: Slot) -> Result<(), Diagnostic> {
         blueprint.origins.insert(path.clone(), self.paragraphs);
         blueprint.add(path, Generated::text(self.text, slot))
@@ -49,6 +57,8 @@ impl Text {
 }
 
 const SETTINGS: &str = "00-terraform";
+/// Where a file of the user's has that name.
+const OTHER_SETTINGS: &str = "00-terraform-assemble";
 
 /// Text as `#` lines, whatever it holds.
 pub fn comment(text: &str) -> String {
@@ -70,8 +80,15 @@ impl Layout {
         };
         Self {
             stages: recipe.stages.iter().map(|stage| stage.name).enumerate().map(stage).collect(),
+            settings_stem: if checked.own_files().iter().any(|it| it.stem() == SETTINGS) {
+                OTHER_SETTINGS
+            } else {
+                SETTINGS
+            },
+            omits_empty: recipe.is_placed(),
             settings: Text::default(),
-            backend: recipe.placement.backend.map(|(file, block)| Origin::Copy(file.place(block.span()))),
+            backend: (recipe.placement.backend.filter(|_| !recipe.placement.is_backend_in_code))
+                .map(|(file, block)| Origin::Copy(file.place(block.span()))),
             others: Blueprint::default(),
         }
     }
@@ -89,7 +106,7 @@ impl Layout {
     /// Adds a file that sorts next to a numbered one, for what cannot be part of it.
     pub fn beside(&mut self, slot: Slot, ending: &str, text: String, origin: Origin) -> Result<(), Diagnostic> {
         let stem = match slot {
-            Slot::Settings => SETTINGS,
+            Slot::Settings => self.settings_stem,
             Slot::Stage(index) => &self.stages[index].0,
         };
         self.add(slot, format!("{stem}.{ending}"), text, origin)
@@ -113,10 +130,14 @@ impl Layout {
             let later: Vec<Paragraph> = self.settings.paragraphs.iter().map(shift).collect();
             file.paragraphs.extend(later);
             file.push(&self.settings.text, None);
-            file.add_to(&mut blueprint, format!("{SETTINGS}{extension}"), Slot::Settings)?;
+            if !(self.omits_empty && extension == ".tf" && file.is_only_comment()) {
+                file.add_to(&mut blueprint, format!("{}{extension}", self.settings_stem), Slot::Settings)?;
+            }
         }
         for (index, (stem, text)) in self.stages.into_iter().enumerate() {
-            text.add_to(&mut blueprint, format!("{stem}.tf"), Slot::Stage(index))?;
+            if !(self.omits_empty && text.paragraphs.is_empty()) {
+                text.add_to(&mut blueprint, format!("{stem}.tf"), Slot::Stage(index))?;
+            }
         }
         Ok(blueprint)
     }

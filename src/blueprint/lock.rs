@@ -16,7 +16,7 @@ use super::Blueprint;
 use super::names;
 use super::parts::{self, Part};
 
-pub const NAME: &str = ".assemble.lock";
+pub const NAME: &str = crate::config::generated::LOCK;
 const HEADER: &str = "assemble-lock 2";
 const NOTICE: &str = "# Written by `assemble build`, which also mends it after a merge conflict.";
 

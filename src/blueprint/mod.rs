@@ -14,7 +14,6 @@ mod settings;
 pub mod steps;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 pub use layout::comment;
 
@@ -45,6 +44,8 @@ pub struct Generated {
 #[derive(Clone, Debug, Default)]
 pub struct Blueprint {
     pub files: BTreeMap<String, Generated>,
+    /// The names of the Terraform files that the user keeps beside these.
+    pub own_files: BTreeSet<String>,
     /// For each file that is not a plain copy.
     origins: BTreeMap<String, Vec<origins::Paragraph>>,
 }
@@ -68,7 +69,9 @@ impl Blueprint {
         fragments::place(checked, &rewriter, &mut layout)?;
         placement::compile(checked, &mut layout)?;
         bindings::compile(checked, &rewriter, &mut layout)?;
+        settings::overrides(checked, &rewriter, state, &mut layout)?;
         let mut blueprint = layout.finish(settings::files(checked, &rewriter, state))?;
+        blueprint.own_files.extend(checked.own_files().iter().map(|file| file.name.clone()));
         for (path, stage) in &checked.copies {
             let bytes = loader.files().read(path, MAX_COPY_SIZE).map_err(|error| loader.failure(path, &error))?;
             let executable = loader.files().is_executable(path);
@@ -88,7 +91,7 @@ impl Blueprint {
                 .filter(|line| !line.trim_start().starts_with('#'));
             path.rsplit('/').next().and_then(Role::of).is_some() && code.any(|line| line.contains(&way_in))
         };
-        if blueprint.files.iter().any(has_way_in) {
+        if !checked.copies.is_empty() && blueprint.files.iter().any(has_way_in) {
             let copied: BTreeSet<_> =
                 checked.copies.keys().map(|path| composed(&loader.name(path)).into_owned()).collect();
             for name in copied.into_iter().filter(|name| names::copy(name) != *name) {
@@ -104,6 +107,19 @@ impl Blueprint {
             }
         }
         Ok(blueprint)
+    }
+
+    /// With copies of the user's own Terraform files, for an engine that runs in another folder.
+    pub fn with_own_files(mut self, checked: &Checked, loader: &Loader) -> Result<Self, Diagnostic> {
+        for file in checked.own_files() {
+            let path = file.folder.join(&file.name);
+            let bytes = loader.files().read(&path, MAX_COPY_SIZE).map_err(|error| loader.failure(&path, &error))?;
+            let lines = 0..file.source().text.lines().count();
+            self.origins.insert(file.name.clone(), vec![(lines, origins::Origin::file(file))]);
+            self.add(file.name.clone(), Generated { bytes, executable: false, stage: Some(0) })?;
+        }
+        self.own_files.clear();
+        Ok(self)
     }
 
     /// The root module that is applied at a stage: the settings, and the stages up to that one.
@@ -128,9 +144,10 @@ impl Blueprint {
 /// A Terraform file that git ignores, as it often does `override.tf`, may hold a secret, and its text would be committed.
 /// Leaving it out would change what the module means. A module that is ignored as a whole is someone else's code.
 fn ensure_none_is_ignored(checked: &Checked, loader: &Loader) -> Result<(), Diagnostic> {
-    let is_ignored = |path: &Path| loader.files().is_ignored(path);
-    let mut files = checked.members.iter().flat_map(|member| &member.folder.files);
-    match files.find(|file| is_ignored(&file.folder.join(&file.name)) && !is_ignored(&file.folder)) {
+    let mut files = checked.modules().flat_map(|member| &member.folder.files);
+    match files.find(|file| {
+        loader.files().is_left_out(&file.folder.join(&file.name)) && !loader.files().is_ignored(&file.folder)
+    }) {
         None => Ok(()),
         Some(file) => {
             let message = "git ignores this file, so its text is not copied into the blueprint";

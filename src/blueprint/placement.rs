@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use super::layout::{Layout, Slot, comment};
 use super::names;
 use super::origins::Origin;
+use super::rewrite::Rewriter;
 use crate::addr::{Address, Kind};
 use crate::base::diagnostic::Diagnostic;
 use crate::check::{Checked, ReadOutput, Reading};
 use crate::project::committed::GENERATED;
 use crate::project::recipe::RESERVED_PREFIX;
-use crate::syntax::{self, is_identifier, quote};
+use crate::project::values;
+use crate::syntax::{self, Attribute, is_identifier, quote};
 use crate::value::Value;
 
 pub fn compile(checked: &Checked, layout: &mut Layout) -> Result<(), Diagnostic> {
@@ -111,17 +113,27 @@ fn values(checked: &Checked, layout: &mut Layout) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-/// A backend block with the settings of its `backend_files` in it. `text` gives a part of the recipe, rewritten.
-pub fn completed_backend(checked: &Checked, text: impl Fn(crate::base::source::Span) -> String) -> Option<String> {
-    let (_, block) = checked.recipe.placement.backend.filter(|_| !checked.backend_files.is_empty())?;
+/// A backend block with the settings of its `backend_files` in it.
+pub fn completed_backend(checked: &Checked, rewriter: &Rewriter) -> Option<String> {
+    let (own, block) = checked.recipe.placement.backend.filter(|_| !checked.backend_files.is_empty())?;
+    let constant = |it: &Attribute| format!("{} = {}", it.name, literal(&values::literal(&it.value, checked.engine)));
+    let text = |span| rewriter.text(own, span);
     let mut settings: BTreeMap<&str, String> = BTreeMap::new();
-    settings.extend(block.body.attributes.iter().map(|it| (&*it.name, text(it.span()))));
-    settings.extend(block.body.blocks.iter().map(|it| (&*it.kind, text(it.span()))));
+    let written = block.body.attributes.iter();
+    settings.extend(written.map(|it| (&*it.name, if own.role.json { constant(it) } else { text(it.span()) })));
+    settings.extend(block.body.blocks.iter().map(|it| match own.role.json {
+        true => (
+            &*it.kind,
+            format!("{} {{\n{}}}", it.kind, String::from_iter(it.body.attributes.iter().map(|it| constant(it) + "\n"))),
+        ),
+        false => (&*it.kind, text(it.span())),
+    }));
     for file in &checked.backend_files {
-        let value = |expr| literal(&crate::project::values::literal(expr, checked.engine));
-        settings
-            .extend(file.body().attributes.iter().map(|it| (&*it.name, format!("{} = {}", it.name, value(&it.value)))));
+        settings.extend(file.body().attributes.iter().map(|it| (&*it.name, constant(it))));
         settings.extend(file.body().blocks.iter().map(|it| (&*it.kind, file.source().slice(it.span()).to_owned())));
     }
-    Some(format!("{} {{\n{}}}", text(block.header), settings.into_values().map(|line| line + "\n").collect::<String>()))
+    let labels = block.labels.iter().map(|label| format!(" {}", quote(label)));
+    let header =
+        if own.role.json { format!("{}{}", block.kind, String::from_iter(labels)) } else { text(block.header) };
+    Some(format!("{header} {{\n{}}}", settings.into_values().map(|line| line + "\n").collect::<String>()))
 }

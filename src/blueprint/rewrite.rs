@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::names;
 use crate::addr::{Address, Kind, Subject};
 use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::files;
 use crate::base::source::Span;
 use crate::check::Checked;
 use crate::config::{File, Loader, Module, Object, Unit, Use};
@@ -36,7 +37,7 @@ impl<'r, 'a> Rewriter<'r, 'a> {
         };
         let defaults: FxHashMap<&str, &Setting> =
             checked.recipe.defaults.iter().map(|default| (default.name, default)).collect();
-        for member in &checked.members {
+        for member in checked.modules() {
             // Each file is walked for itself: what one engine passes over, the other may load.
             for file in &member.folder.files {
                 let mut objects = Vec::new();
@@ -56,8 +57,13 @@ impl<'r, 'a> Rewriter<'r, 'a> {
         for object in module.objects.iter().filter(|object| object.is_from_recipe()) {
             rewriter.references(object);
         }
-        for (file, source, child) in &checked.local_sources {
-            rewriter.local_source(file, source, &names::copy(&loader.name(child)));
+        for (file, source, child) in checked.local_sources.iter().filter(|(file, ..)| !file.is_in_place) {
+            let working = loader.root().map(|project| checked.recipe.folder_in(project)).unwrap_or_default();
+            let [folder, child] = [&file.folder, child].map(|path| match checked.in_place.children.contains(child) {
+                true => files::relative(path, &working),
+                false => names::copy(&loader.name(path)),
+            });
+            rewriter.local_source(file, source, &folder, &child);
         }
         Ok(rewriter)
     }
@@ -141,7 +147,7 @@ impl<'r, 'a> Rewriter<'r, 'a> {
                     let spelling = self.spelling(address);
                     self.edit(file).replace(reference.span, spelling);
                 }
-                Subject::Builtin("path", "module") => {
+                Subject::Builtin("path", "module") if !file.is_in_place => {
                     let folder = self.own_folder(file);
                     self.substitute(object, found, "${path.module}/", &folder);
                     self.module_folders.entry(folder).or_insert(found.unit.stage);
@@ -168,12 +174,13 @@ impl<'r, 'a> Rewriter<'r, 'a> {
         }
     }
 
-    fn local_source(&mut self, file: &File, source: &Expr, child: &str) {
-        let path = format!("./{child}");
+    /// `folder` stands for the file's own, and both start at the blueprint's.
+    fn local_source(&mut self, file: &File, source: &Expr, folder: &str, child: &str) {
+        let path = if child.starts_with("../") { child.to_owned() } else { format!("./{child}") };
         let text = match source.as_str() {
             _ if file.role.json => serde_json::Value::from(path).to_string(),
             Some(_) => syntax::quote(&path),
-            None => format!("\"./{}/${{{}}}\"", syntax::escape(&self.own_folder(file)), self.text(file, source.span)),
+            None => format!("\"./{}/${{{}}}\"", syntax::escape(folder), self.text(file, source.span)),
         };
         self.edit(file).replace(source.span, text);
     }

@@ -10,7 +10,6 @@ use crate::base::Engine;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::config::{Module, Object};
 use crate::eval::root::{Defaults, Given, Inputs, Producers, Published, Root, ValueSource};
-use crate::project::layout::BLUEPRINTS;
 use crate::project::recipe::{Dependency, Recipe};
 use crate::project::values::{Supplied, ValueFiles};
 use crate::syntax::{ExprKind, Step};
@@ -166,7 +165,7 @@ impl<'w> Links<'w, '_> {
             let help = "set it in that recipe's backend block, `backend_files` or `var_files`, not by `--backend-config` or a private value";
             error(Code::InvalidManifest, message).help(help)
         };
-        let folder = Path::new(BLUEPRINTS).join(&self.reader.name);
+        let folder = self.reader.folder_in(Path::new(""));
         let (kind, config) =
             committed.for_reader(&folder).map_err(|key| lost(format!("its backend's `{key}` is not known")))?;
         if committed.identity(project) != actual.identity(project) {

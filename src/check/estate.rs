@@ -14,7 +14,6 @@ use crate::base::diagnostic::{Code, Diagnostic, Severity, listed};
 use crate::base::source::Place;
 use crate::config::Object;
 use crate::eval::root::{REMOTE_STATE, visit_instances};
-use crate::project::layout::BLUEPRINTS;
 use crate::project::recipe::backend::Backend;
 use crate::project::recipe::{Mention, Recipe};
 use crate::value::Value;
@@ -135,11 +134,16 @@ impl<'a> Workspace<'a> {
             let Some(written) = &dependency.producer else { continue };
             let (name, place) = (Some(dependency.name.to_owned()), written.place.clone());
             match self.producer_named(recipe, written) {
+                Ok(producer) if self.roster()[producer].is_child_module() => {
+                    let message = format!("`{}` is a child module, and so has no state", self.roster()[producer].name);
+                    let error = Diagnostic::error(Code::InvalidManifest, place, message);
+                    member.faults.push(error.help("call it with a `module` block"));
+                }
                 Ok(producer) => member.links.push(Link { producer, name, place, is_in_loop: false }),
                 Err(fault) => member.faults.push(fault),
             }
         }
-        if !self.may_read_a_state(recipe, options) {
+        if recipe.is_child_module() || !self.may_read_a_state(recipe, options) {
             return member;
         }
         let is_wanted = |object: &Object| object.address.kind == Kind::Data && object.address.type_name == REMOTE_STATE;
@@ -177,14 +181,15 @@ impl<'a> Workspace<'a> {
     fn may_read_a_state(&self, recipe: &Recipe, options: &Options) -> bool {
         let (library, dialect) = (self.library(), options.engine.unwrap_or(recipe.engine).dialect());
         let paths = recipe.stages.iter().flat_map(|stage| &stage.modules).filter_map(|it| library.find(&it.name).ok());
-        let mut blocks =
-            paths.flat_map(|path| &self.loader.folder(&path, dialect).files).flat_map(|it| &it.body().blocks);
+        let own = recipe.is_placed().then(|| self.loader.own_files(&recipe.folder_in(library.project()), dialect));
+        let folders = paths.map(|path| self.loader.folder(&path, dialect)).chain(own);
+        let mut blocks = folders.flat_map(|folder| &folder.files).flat_map(|it| &it.body().blocks);
         blocks.any(|block| block.kind.text == "module" || block.label(0) == REMOTE_STATE)
     }
 
     /// The one recipe whose state a `terraform_remote_state` of `reader` names.
     pub(super) fn keeper(&self, reader: &Recipe, kind: &str, config: &Value, workspace: Option<&str>) -> Option<usize> {
-        let backend = Backend::new(kind, config.clone(), Path::new(BLUEPRINTS).join(&reader.name), workspace);
+        let backend = Backend::new(kind, config.clone(), reader.folder_in(Path::new("")), workspace);
         match self.users_of(&backend.location(self.library().project())?) {
             [only] => self.position(&only.name),
             _ => None,

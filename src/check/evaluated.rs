@@ -6,7 +6,6 @@ use crate::analysis::Location;
 use crate::analysis::providers::{Basis, Needs};
 use crate::eval::root::sketch::Sketch;
 use crate::eval::root::{Inputs, Producers, Root};
-use crate::project::layout;
 use crate::project::recipe::Recipe;
 use crate::project::values::{self, ValueFiles};
 use crate::value::Marks;
@@ -41,7 +40,7 @@ impl<'a> Workspace<'a> {
         let module = super::recipe::whole_module(&self.checker, self.library(), recipe, engine);
         let files = ValueFiles::of_recipe(self.loader, project, recipe, &options.supplied);
         let committed = values::committed(recipe, &files, engine);
-        let working = project.join(layout::BLUEPRINTS).join(&recipe.name);
+        let working = recipe.folder_in(project);
         let location = Location::of_recipe(&working, project, recipe);
         let tree = analyzer.tree(&module, Some(&committed), location);
         let needs = Needs::of(tree.nodes().iter().map(|node| node.module)).locked_in(self.loader, &working);

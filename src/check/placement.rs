@@ -1,4 +1,5 @@
-//! The rules for `var_files`, `backend_files`, `workspace` and inherited environments. Some rest on other recipes.
+//! The rules for `blueprint`, `var_files`, `backend_files`, `workspace` and inherited environments. Some rest on other
+//! recipes.
 
 use std::path::PathBuf;
 
@@ -6,12 +7,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Checked, Workspace};
 use crate::addr::{Address, Kind};
-use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, listed};
 use crate::base::source::{Place, Span};
+use crate::base::unicode::composed;
 use crate::base::{Engine, files, spelling};
 use crate::config::File;
+use crate::project::committed;
+use crate::project::recipe::Recipe;
 use crate::project::recipe::backend::is_credential;
-use crate::project::{committed, layout};
 
 /// What the recipes make of what they share.
 #[derive(Default)]
@@ -20,6 +23,8 @@ pub struct Shared {
     met: FxHashSet<(String, Span)>,
     /// For each file of `var_files`, the modules of all the recipes that use it.
     modules: FxHashMap<PathBuf, FxHashSet<String>>,
+    /// For each file of `var_files`, the folders of the recipes that use it and have files of their own.
+    own_folders: FxHashMap<PathBuf, Vec<PathBuf>>,
 }
 
 fn key(place: &Place) -> (String, Span) {
@@ -33,6 +38,12 @@ impl<'a> Workspace<'a> {
             for recipe in self.roster() {
                 shared.met.extend(recipe.met.iter().map(key));
                 for file in &recipe.placement.var_files {
+                    let own = recipe.is_placed().then(|| recipe.folder_in(self.library().project()));
+                    shared
+                        .own_folders
+                        .entry(files::join(self.library().project(), &file.name))
+                        .or_default()
+                        .extend(own);
                     let modules = recipe.stages.iter().flat_map(|stage| &stage.modules).map(|it| it.name.clone());
                     shared
                         .modules
@@ -53,7 +64,7 @@ impl<'a> Workspace<'a> {
             found.extend(self.unused_keys(checked, file));
         }
         if let Some(first) = recipe.placement.var_files.first() {
-            let folder = project.join(layout::BLUEPRINTS).join(&recipe.name);
+            let folder = recipe.folder_in(project);
             let is_ignored = |name: &str| self.loader.files().is_ignored(&folder.join(name));
             if is_ignored(&format!("01-a.{}", committed::GENERATED)) && !is_ignored("01-a.tf") {
                 let message =
@@ -87,6 +98,23 @@ impl<'a> Workspace<'a> {
         checked.diagnostics.extend(found);
     }
 
+    /// Every recipe that claims one folder gets the same diagnostic, so that a report has it once.
+    pub(super) fn shared_folder(&self, recipe: &Recipe) -> Option<Diagnostic> {
+        // Some disks ignore letter case, and how an accent is encoded.
+        let spelling = |recipe: &Recipe| composed(&recipe.folder()).to_lowercase();
+        let own = recipe.own_folder.as_ref().map(|_| spelling(recipe))?;
+        let claimants: Vec<&Recipe> = self.roster().iter().filter(|other| spelling(other) == own).collect();
+        let mut named = claimants.iter().filter_map(|it| it.own_folder.as_ref()).filter(|_| claimants.len() > 1);
+        let first = named.next()?;
+        let message =
+            format!("{} would share the folder `{}`", listed(claimants.iter().map(|it| &it.name)), first.name);
+        let mut error = Diagnostic::error(Code::NameCollision, first.place.clone(), message)
+            .help("give each a `blueprint` of its own; one that is inherited may hold `${recipe.name}`");
+        let other = named.find(|it| key(&it.place) != key(&first.place));
+        error.related.extend(other.map(|it| (it.place.clone(), "the same folder".to_owned())));
+        Some(error)
+    }
+
     /// The keys that none of the file's users declares.
     fn unused_keys(&self, checked: &Checked, file: &File) -> Vec<Diagnostic> {
         let is_declared = |name: &str| {
@@ -94,7 +122,10 @@ impl<'a> Workspace<'a> {
             let is_anothers = || {
                 let modules = self.shared().modules.get(&file.folder.join(&file.name));
                 let suppliers = self.library().suppliers(address, checked.engine.dialect());
+                let folders = self.shared().own_folders.get(&file.folder.join(&file.name)).into_iter().flatten();
+                let own = folders.flat_map(|folder| &self.loader.own_files(folder, checked.engine.dialect()).files);
                 modules.is_some_and(|modules| suppliers.iter().any(|it| modules.contains(*it)))
+                    || own.flat_map(|file| file.body().blocks_of("variable")).any(|block| block.label(0) == name)
             };
             module.get(address).is_some() || module.might_declare(name) || checked.recipe.incomplete || is_anothers()
         };

@@ -1,6 +1,6 @@
 //! Checks every stage of one recipe.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -16,7 +16,6 @@ use crate::config::{Declared, Definition, File, Folder, Module, NodeId, Unit};
 use crate::eval::root::{Producers, REMOTE_STATE};
 use crate::lint::names::Claim;
 use crate::lint::{self, Context, Finding, Findings, Part, Staging};
-use crate::project::layout;
 use crate::project::library::{Library, NoModule};
 use crate::project::recipe::{Mention, Recipe};
 use crate::project::values::{self, ValueFiles};
@@ -28,6 +27,8 @@ pub struct Member<'a> {
     pub name: String,
     pub folder: &'a Folder,
     pub stage: usize,
+    /// It is no module of the library, but the files that the user keeps in the blueprint's folder.
+    pub is_own: bool,
 }
 
 /// A `count` or `for_each` that a plan can know only if the state has an object of the same stage already.
@@ -37,6 +38,15 @@ pub struct Awaiting {
     pub resource: String,
     /// The meta-argument.
     pub place: Place,
+}
+
+/// What a blueprint uses where it lies, and holds no copy of.
+#[derive(Default)]
+pub struct InPlace {
+    /// The folders of child modules.
+    pub children: Vec<PathBuf>,
+    /// The Terraform files of those, and the files and folders that functions read.
+    pub files: BTreeSet<PathBuf>,
 }
 
 /// A recipe with all that checking it found out.
@@ -53,6 +63,7 @@ pub struct Checked<'r, 'a> {
     pub local_sources: Vec<(&'a File, &'a Expr, PathBuf)>,
     /// The folders of all local child modules, at any depth.
     pub children: Vec<PathBuf>,
+    pub in_place: InPlace,
     /// What it and its local children ask of providers.
     pub needs: Needs,
     /// The files of a user's values, weakest first.
@@ -71,6 +82,20 @@ impl<'a> Checked<'_, 'a> {
     /// The folders of its modules and of their local children.
     pub fn folders(&self) -> Vec<PathBuf> {
         self.members.iter().map(|member| &member.folder.path).chain(&self.children).cloned().collect()
+    }
+
+    /// The Terraform files that the user keeps in the blueprint's folder.
+    pub fn own_files(&self) -> &'a [File] {
+        self.members.iter().find(|member| member.is_own).map_or(&[], |member| &member.folder.files)
+    }
+
+    pub fn is_own(&self, file: &File) -> bool {
+        self.own_files().first().is_some_and(|own| own.folder == file.folder && file.is_in_place)
+    }
+
+    /// The members whose text goes into the blueprint.
+    pub fn modules(&self) -> impl Iterator<Item = &Member<'a>> {
+        self.members.iter().filter(|member| !member.is_own)
     }
 
     /// All stages together, as another engine would load them.
@@ -101,6 +126,8 @@ pub fn recipe<'r, 'a>(
         }
         pass.copies.extend(other.copies);
         pass.children.extend(other.children);
+        pass.in_place.children.extend(other.in_place.children);
+        pass.in_place.files.extend(other.in_place.files);
         pass.local_sources.extend(other.local_sources);
     }
     found.0.extend(pass.findings.0);
@@ -119,6 +146,7 @@ pub fn recipe<'r, 'a>(
         copies: pass.copies,
         local_sources: pass.local_sources,
         children: pass.children,
+        in_place: pass.in_place,
         needs: pass.needs,
         value_files: values.files,
         backend_files: Vec::new(),
@@ -171,8 +199,16 @@ fn members<'a>(
         name: mention.name.clone(),
         folder: loader.folder(&path, engine.dialect()),
         stage,
+        is_own: false,
     };
-    found.into_iter().map(member).collect()
+    let mut members: Vec<Member> = found.into_iter().map(member).collect();
+    let recipe = staging.recipe;
+    let own = recipe.is_placed().then(|| loader.own_files(&recipe.folder_in(library.project()), engine.dialect()));
+    if let Some(folder) = own.filter(|folder| !folder.files.is_empty()) {
+        let at = members.partition_point(|member| member.stage == 0);
+        members.insert(at, Member { name: recipe.folder(), folder, stage: 0, is_own: true });
+    }
+    members
 }
 
 fn unknown_module(staging: &mut Staging, mention: &Mention, why: &NoModule) -> Diagnostic {
@@ -212,14 +248,18 @@ pub(super) fn whole_module<'a>(
 }
 
 pub(super) fn module<'a>(recipe: &Recipe<'a>, members: &[Member<'a>], engine: Engine) -> Module<'a> {
-    let mut units: Vec<Unit> = members
-        .iter()
-        .flat_map(|member| member.folder.loaded_by(engine).map(|file| Unit { file, stage: member.stage }))
-        .collect();
-    // Overrides apply in the order of their names, as they would in one folder. The sort is stable for the rest.
-    units.sort_by_key(|unit| (unit.stage, unit.file.role.overrides.then(|| unit.file.stem())));
-    let mut extra = Vec::new();
-    if let Some((file, block)) = recipe.placement.backend {
+    let units = members.iter().flat_map(|member| {
+        member.folder.loaded_by(engine).map(|file| (Unit { file, stage: member.stage }, member.is_own))
+    });
+    let mut units: Vec<(Unit, bool)> = units.collect();
+    // Overrides apply in the order of their names, as they would in one folder, where generated names start with a
+    // stage's number. The sort is stable for the rest.
+    units.sort_by_key(|(unit, is_own)| {
+        let overrides = unit.file.role.overrides;
+        (overrides && *is_own, unit.stage, overrides.then(|| unit.file.stem()))
+    });
+    let (units, mut extra) = (units.into_iter().map(|(unit, _)| unit).collect(), Vec::new());
+    if let Some((file, block)) = recipe.placement.backend.filter(|_| !recipe.placement.is_backend_in_code) {
         extra.push(Declared::new(
             Address::new(Kind::Settings, ""),
             Definition::of_block(Unit { file, stage: 0 }, block),
@@ -253,6 +293,7 @@ struct Pass<'a> {
     copies: BTreeMap<PathBuf, usize>,
     local_sources: Vec<(&'a File, &'a Expr, PathBuf)>,
     children: Vec<PathBuf>,
+    in_place: InPlace,
     needs: Needs,
     awaiting: Vec<Awaiting>,
     reads_a_state: bool,
@@ -272,7 +313,7 @@ impl<'a> Pass<'a> {
     ) -> Self {
         let (analyzer, recipe, project) = (&checker.analyzer, staging.recipe, staging.library.project());
         let (loader, engine) = (analyzer.loader, module.engine);
-        let working = project.join(layout::BLUEPRINTS).join(&recipe.name);
+        let working = recipe.folder_in(project);
         let location = Location::of_recipe(&working, project, recipe);
 
         // A user's values can keep a file out of the blueprint, but never bring one in.
@@ -298,9 +339,16 @@ impl<'a> Pass<'a> {
             findings.extend(0, lint::provider_lock::check(&needs, loader, &working, engine, Some(&recipe.name)));
         }
         let (inputs, part) = (checker.inputs(committed.clone(), values, &module, options), Part::Recipe(staging));
-        lint::values::check(&Context::new(&tree, NodeId::ROOT, part), values, &inputs, &mut findings);
-        let analysis = analyzer.analyse(&tree, &environment, Some(&inputs));
+        // A child module has values only in its callers, whose checks evaluate it.
+        let inputs = Some(&inputs).filter(|_| !recipe.is_child_module());
+        if let Some(inputs) = inputs {
+            lint::values::check(&Context::new(&tree, NodeId::ROOT, part), values, inputs, &mut findings);
+        }
+        let analysis = analyzer.analyse(&tree, &environment, inputs);
         checker.lint(&analysis, part, &mut findings);
+        if recipe.is_placed() && !options.demand_values {
+            lint::leniency::not_yet_made(&tree, loader, &mut findings);
+        }
 
         let counted = analysis.evaluation.waits().iter().filter(|wait| wait.object.address.kind != Kind::Provider);
         let awaiting = counted.filter_map(|wait| {
@@ -315,7 +363,13 @@ impl<'a> Pass<'a> {
         });
         let (awaiting, local_sources) = (awaiting.collect(), local_sources.collect());
         let has_tofu_files = tree.folders().any(|(folder, _)| folder.has_tofu_files());
-        let children = tree.folders().map(|(folder, _)| folder.path.clone()).collect();
+        let mut children: Vec<PathBuf> = tree.folders().map(|(folder, _)| folder.path.clone()).collect();
+        let mut in_place = InPlace { children: Vec::new(), files: environment.read_in_place() };
+        for (node, folder) in tree.nodes().iter().filter(|it| it.is_in_place).filter_map(|it| Some((it, it.folder?))) {
+            in_place.children.push(folder.path.clone());
+            in_place.files.extend(node.module.units.iter().map(|unit| unit.file.folder.join(&unit.file.name)));
+            children.extend(analyzer.modules.claim(&folder.path).into_iter().flatten().cloned());
+        }
         let mut data = tree.nodes().iter().flat_map(|node| node.module.all(Kind::Data));
         let reads_a_state = data.any(|object| object.address.type_name == REMOTE_STATE);
         drop(data);
@@ -329,6 +383,7 @@ impl<'a> Pass<'a> {
             copies: copies.files,
             local_sources,
             children,
+            in_place,
             needs,
             awaiting,
             reads_a_state,

@@ -18,7 +18,7 @@ use crate::project::values::ValueFiles;
 pub struct Checker<'a> {
     pub analyzer: Analyzer<'a>,
     /// The findings in each child module that do not depend on its root.
-    children: Cache<(PathBuf, Engine), Findings>,
+    children: Cache<(PathBuf, bool, Engine), Findings>,
     /// The names after `--var` that some root takes.
     taken: Mutex<BTreeSet<String>>,
 }
@@ -50,7 +50,7 @@ impl<'a> Checker<'a> {
         for node in analysis.tree.nodes() {
             let Some(folder) = node.folder else { continue };
             let child = Context::new(analysis.tree, node.id, Part::Child);
-            let shared = self.children.get((folder.path.clone(), root.engine()), || {
+            let shared = self.children.get((folder.path.clone(), node.is_in_place, root.engine()), || {
                 let mut findings = Findings::default();
                 lint::on_text(&child, &mut findings);
                 findings

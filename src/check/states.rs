@@ -8,7 +8,6 @@ use crate::analysis::Location;
 use crate::base::diagnostic::Diagnostic;
 use crate::config::{Argument, Module, Use};
 use crate::eval::root::{Defaults, Inputs};
-use crate::project::layout;
 use crate::project::recipe::Recipe;
 use crate::project::recipe::backend::{Backend, StateUser};
 use crate::project::values::{self, ValueFiles};
@@ -37,7 +36,7 @@ impl<'a> Workspace<'a> {
         let mut module = super::recipe::module(recipe, &[], engine);
         let mut inputs = Inputs::default();
         // Most backends name nothing of the library, which then need not be read.
-        if names_values(&module) {
+        if names_values(&module) || recipe.placement.is_backend_in_code {
             module = super::recipe::whole_module(&self.checker, self.library(), recipe, engine);
             let files = ValueFiles::of_recipe(self.loader, project, recipe, &options.supplied);
             inputs = values::committed(recipe, &files, engine);
@@ -45,7 +44,7 @@ impl<'a> Workspace<'a> {
                 inputs = files.add_to(inputs, &module, &options.supplied);
             }
         }
-        let working = project.join(layout::BLUEPRINTS).join(&recipe.name);
+        let working = recipe.folder_in(project);
         let location = Location::of_recipe(&working, project, recipe);
         let evaluate =
             |argument: Argument<'a>| analyzer.evaluate_early(&module, Some(&inputs), location, argument, defaults);
@@ -65,19 +64,24 @@ impl<'a> Workspace<'a> {
     }
 
     fn state_user(&self, recipe: &Recipe<'a>, options: &Options) -> Option<StateUser> {
+        if recipe.is_child_module() {
+            return None;
+        }
         let location = |defaults| self.backend(recipe, options, defaults).location(self.library().project());
         let certain = location(if options.demand_values { Defaults::Trusted } else { Defaults::Unknown });
         Some(StateUser {
             name: recipe.name.clone(),
             is_certain: certain.is_some(),
             location: certain.or_else(|| location(Defaults::Trusted))?,
-            place: recipe.placement.backend.map(|(file, block)| file.place(block.header)),
+            is_adopted: recipe.placement.is_backend_in_code,
+            place: (recipe.placement.backend.map(|(file, block)| file.place(block.header)))
+                .or_else(|| Some(recipe.own_folder.as_ref()?.place.clone())),
         })
     }
 
     pub(super) fn shared_state(&self, recipe: &Recipe<'a>, options: &Options) -> Option<Diagnostic> {
         // Only a `local` backend can name the state of a recipe that has none.
-        if recipe.placement.backend.is_none() && !self.catalog.may_have_local_backend() {
+        if recipe.placement.backend.is_none() && !recipe.is_placed() && !self.catalog.may_have_local_backend() {
             return None;
         }
         let own = self.state_user(recipe, options)?;

@@ -109,9 +109,16 @@ impl<'a> Workspace<'a> {
         links.complete(&mut checked);
         self.check_placement(&mut checked);
         checked.diagnostics.extend(self.catalog.collision(recipe));
-        checked.diagnostics.extend(self.shared_state(recipe, options));
+        checked.diagnostics.extend(self.shared_folder(recipe).or_else(|| self.shared_state(recipe, options)));
         super::secret_lines::hide(&mut checked);
         checked
+    }
+
+    /// The recipes whose blueprints a recipe calls as child modules, at any depth.
+    pub fn called_by<'s>(&'s self, checked: &'s Checked) -> impl Iterator<Item = &'s Recipe<'a>> {
+        let (children, project) = (&checked.in_place.children, self.library().project());
+        let all = if children.is_empty() { &[] } else { self.roster() };
+        all.iter().filter(move |recipe| recipe.is_placed() && children.contains(&recipe.folder_in(project)))
     }
 
     /// Checks recipes on all cores. `keep` takes what is wanted of each, in the recipes' order.

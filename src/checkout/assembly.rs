@@ -11,12 +11,13 @@ use crate::base::diagnostic::{Code, Diagnostic, Report, Severity, has_errors};
 use crate::base::files;
 use crate::base::source::Place;
 use crate::blueprint::{self, Blueprint, State};
-use crate::check::{Options, Selection, Workspace};
+use crate::check::{Checked, Options, Selection, Workspace};
 use crate::project::library;
+use crate::project::recipe::Recipe;
 
 #[derive(Clone, Copy)]
 pub enum Destination<'a> {
-    /// Each recipe's own folder under `blueprints/`.
+    /// Each recipe's own folder.
     Project,
     /// A folder of the user's choice, with no backend and perhaps not all stages.
     Elsewhere { folder: &'a Path, through: Option<&'a str> },
@@ -61,20 +62,31 @@ impl Assembly {
         let Selection { mut recipes, mut diagnostics } = workspace.select(names);
         recipes.retain(|recipe| !options.exclude.covers(&recipe.name));
         let state = if matches!(destination, Destination::Project) { State::OfRecipe } else { State::Detached };
-        let generated = workspace.check_each(&recipes, options, |mut checked| {
+        let generate = |mut checked: Checked| {
             if changes.is_some_and(|changes| !changes.reach(&checked)) {
-                return (Vec::new(), None);
+                return (Vec::new(), None, Vec::new());
             }
+            checked.diagnostics.extend(rests_on_its_folder(&checked).filter(|_| state == State::Detached));
             let blueprint =
                 (!has_errors(&checked.diagnostics)).then(|| Blueprint::generate(&checked, workspace.loader, state));
             let blueprint =
                 blueprint.and_then(|result| result.map_err(|diagnostic| checked.diagnostics.push(diagnostic)).ok());
-            (checked.diagnostics, blueprint)
-        });
+            let called = workspace.called_by(&checked).filter(|_| state == State::OfRecipe);
+            let called = called.map(|child| child.name.clone()).collect();
+            (checked.diagnostics, blueprint, called)
+        };
+        let mut generated = workspace.check_each(&recipes, options, generate);
+        // An engine reads the blueprints that these call from their folders, so they are built along.
+        let mut called: BTreeSet<String> = generated.iter().flat_map(|(.., called)| called).cloned().collect();
+        called.retain(|name| recipes.iter().all(|recipe| recipe.name != *name) && !options.exclude.covers(name));
+        let children: Vec<Recipe> = called.iter().filter_map(|name| workspace.catalog.find(name).ok()).collect();
+        let without_values = Options { engine: options.engine, ..Options::default() };
+        generated.extend(workspace.check_each(&children, &without_values, generate));
+        recipes.extend(children);
         let force = mode == Mode::Write { force: true };
         let lock = project.lock();
         let (mut surveys, mut surveyed, mut passed, mut failed) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for (recipe, (found, blueprint)) in recipes.iter().zip(generated) {
+        for (recipe, (found, blueprint, _)) in recipes.iter().zip(generated) {
             let before = diagnostics.len();
             diagnostics.extend(found);
             let Some(blueprint) = blueprint else {
@@ -83,8 +95,8 @@ impl Assembly {
             };
             let survey = match destination {
                 Destination::Project => {
-                    let name = format!("{}/{}", blueprint::FOLDER, recipe.name);
-                    match Survey::of(project.root(), project.root().join(&name), name.clone(), blueprint, force) {
+                    let name = recipe.folder();
+                    match Survey::of(project.root(), recipe.folder_in(project.root()), name.clone(), blueprint, force) {
                         Ok(survey) => survey,
                         Err(error) => {
                             diagnostics.push(Diagnostic::error(
@@ -133,6 +145,20 @@ impl Assembly {
     pub fn write(&self) -> Result<()> {
         self.surveys.iter().try_for_each(Survey::write)
     }
+}
+
+/// The error for a blueprint that would not be whole in any other folder.
+fn rests_on_its_folder(checked: &Checked) -> Option<Diagnostic> {
+    let mut files = checked.members.iter().flat_map(|member| &member.folder.files);
+    (files.any(|file| file.is_in_place) || !checked.in_place.children.is_empty()).then(|| {
+        let (recipe, place) = (checked.recipe, checked.recipe.file.place(Default::default()));
+        let message = format!(
+            "`{}` uses files in and around `{}`, so `--out` cannot write it elsewhere",
+            recipe.name,
+            recipe.folder()
+        );
+        Diagnostic::error(Code::OutsideProject, place, message)
+    })
 }
 
 /// The real path of a folder that may not exist yet, and that must not be one in which it would do harm.

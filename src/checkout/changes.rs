@@ -62,7 +62,8 @@ impl Changes {
         !self.paths.is_empty()
             && (self.touch_below(&self.root.join(schema::FOLDER))
                 || self.dependents.contains(&recipe.name)
-                || self.touch_blueprint(&recipe.name)
+                || self.touch_blueprint(&recipe.folder_in(&self.root))
+                || checked.in_place.files.iter().any(|path| self.touch(path) || self.touch_below(path))
                 || folders.iter().any(|folder| self.touch_module(folder))
                 || read.any(|path| self.touch(&path))
                 || self.remove_a_copy(checked, &folders)
@@ -100,13 +101,12 @@ impl Changes {
     }
 
     /// The blueprint of `a/b` lies in the folder of `a`, and is no part of it.
-    fn touch_blueprint(&self, name: &str) -> bool {
-        let folder = self.root.join(blueprint::FOLDER).join(name);
+    fn touch_blueprint(&self, folder: &Path) -> bool {
         let is_blueprint =
             |inner: &Path| inner.join(lock::NAME).exists() || self.paths.contains(&inner.join(lock::NAME));
-        self.touch(&folder)
+        self.touch(folder)
             || self
-                .below(&folder)
+                .below(folder)
                 .any(|path| !path.ancestors().skip(1).take_while(|inner| *inner != folder).any(is_blueprint))
     }
 
@@ -128,7 +128,7 @@ impl Changes {
     /// A file that is gone is no longer among the copies. The blueprint's lock tells whether it was;
     /// with no lock, any file may have been that lay in a module or beside a copy.
     fn remove_a_copy(&self, checked: &Checked, folders: &[PathBuf]) -> bool {
-        let lock = self.root.join(blueprint::FOLDER).join(&checked.recipe.name).join(lock::NAME);
+        let lock = checked.recipe.folder_in(&self.root).join(lock::NAME);
         if let Ok(text) = fs::read_to_string(lock) {
             let lock = Lock::parse(&text);
             let was_copied = |path: &PathBuf| lock.lists(&blueprint::copy_name(&files::relative(path, &self.root)));

@@ -22,6 +22,7 @@ pub use inspection::Inspection;
 pub use renaming::Renaming;
 pub use schemas::Demand;
 pub use survey::{Change, LockState, Survey};
+pub use write::replace as replace_file;
 
 use crate::check::Workspace;
 use crate::config::{Extent, Loader};

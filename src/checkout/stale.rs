@@ -11,7 +11,7 @@ use crate::base::source::Place;
 use crate::base::{Exclusions, files};
 use crate::blueprint::lock::with_lf;
 use crate::blueprint::{self, lock};
-use crate::project::recipe::Catalog;
+use crate::project::recipe::{Catalog, Recipe};
 use crate::report::diff;
 
 impl Survey {
@@ -39,7 +39,10 @@ impl Survey {
             Diagnostic::error(Code::StaleBlueprint, Place::path(name), message)
                 .help(format!("run `assemble build {recipe}` and commit the result"))
         };
-        if self.old_lock.paths().next().is_none() && self.count(Change::Create) == self.blueprint.files.len() {
+        if self.lock == LockState::Stale
+            && self.old_lock.paths().next().is_none()
+            && self.count(Change::Create) == self.blueprint.files.len()
+        {
             return vec![stale(self.name.clone(), "this blueprint has not been built")];
         }
         let in_files = self.real_changes().filter_map(|(path, change)| {
@@ -94,10 +97,16 @@ pub fn orphans(
         let base = name.split('@').next().unwrap_or_default();
         let is_reached =
             changes.is_none_or(|changes| changes.touch(&catalog.path(base)) || changes.touch_below(entry.path()));
-        let has_recipe = catalog.manifests().iter().any(|manifest| manifest == base) && catalog.find(&name).is_ok();
+        let is_its_own = |recipe: Recipe| recipe.folder_in(root) == entry.path() || recipe.incomplete;
+        let has_recipe = (catalog.manifests().iter().any(|manifest| manifest == base)
+            && catalog.find(&name).is_ok_and(is_its_own))
+            || catalog.each().any(|recipe| recipe.folder_in(root) == entry.path());
         (!has_recipe && !exclude.covers(&name) && is_reached).then(|| {
             let place = Place::path(format!("{}/{name}/{}", blueprint::FOLDER, lock::NAME));
-            let message = format!("this blueprint is orphaned: there is no recipe or variant `{name}`");
+            let message = match catalog.find(&name) {
+                Ok(recipe) if recipe.name == name => format!("this blueprint is orphaned: that of `{name}` is in `{}`", recipe.folder()),
+                _ => format!("this blueprint is orphaned: there is no recipe or variant `{name}`"),
+            };
             Diagnostic::new(severity, Code::StaleBlueprint, place, message)
                 .help("if it was renamed, move its state and values to the new name; if it is retired, destroy what it made")
                 .help(format!("then delete `{}/{name}`", blueprint::FOLDER))

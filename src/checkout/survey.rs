@@ -187,6 +187,11 @@ impl Survey {
                 }
                 change
             }
+            _ if self.blueprint.own_files.contains(path) => {
+                let message = "this file of your own has the name of a generated one";
+                self.refuse(Code::ForeignFile, path, message, "rename it, or the stage that it is named like");
+                return Ok(());
+            }
             _ => {
                 let message = format!("this stands where a generated file goes, and `{}` does not list it", lock::NAME);
                 self.refuse(
@@ -217,6 +222,7 @@ impl Survey {
                 let path = format!("{prefix}{name}");
                 if Role::of(&name).is_some()
                     && !known.contains(&path)
+                    && !self.blueprint.own_files.contains(&path)
                     && !entry.file_type().is_ok_and(|kind| kind.is_dir())
                 {
                     let message = "this Terraform file was not generated, and the engine would load it unchecked";

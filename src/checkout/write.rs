@@ -52,7 +52,8 @@ impl Survey {
     }
 }
 
-pub(super) fn replace(scratch: &Path, target: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
+/// Puts a file in the place of another in one step, by way of `scratch`.
+pub fn replace(scratch: &Path, target: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
     fs::create_dir_all(target.parent().unwrap_or(target))?;
     if target.is_dir() && !target.is_symlink() {
         WalkDir::new(target).contents_first(true).into_iter().try_for_each(|entry| fs::remove_dir(entry?.path()))?;

@@ -50,7 +50,7 @@ impl Choice {
         self.widened(project, workspace, names, options, |_| {})
     }
 
-    /// `widen` may add recipes after `--changed` has had its say, and before `--exclude` has.
+    /// `widen` may add or drop recipes after `--changed` has had its say, and before `--exclude` has.
     pub fn widened<'a>(
         &self,
         project: &Project,

@@ -98,6 +98,7 @@ impl Many {
         let project = global.project()?;
         let (workspace, request) = (project.workspace(), self.settings.request(global, purpose, consent)?);
         let widen = |recipes: &mut Vec<_>| {
+            recipes.retain(|recipe: &Recipe| !recipe.is_child_module() || self.names.contains(&recipe.name));
             if self.with_dependencies || self.with_dependents {
                 let estate = workspace.estate(&request.options);
                 let own: Vec<usize> = recipes.iter().filter_map(|it: &Recipe| workspace.position(&it.name)).collect();

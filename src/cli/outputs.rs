@@ -29,7 +29,8 @@ impl Output {
         let project = global.project()?;
         let (workspace, request) =
             (project.workspace(), self.running.settings.request(global, Purpose::Read, Default::default())?);
-        let recipes = workspace.select(std::slice::from_ref(&self.running.name)).recipes;
+        let mut recipes = workspace.select(std::slice::from_ref(&self.running.name)).recipes;
+        recipes.retain(|recipe| !recipe.is_child_module());
         anyhow::ensure!(!recipes.is_empty(), "no recipe matches `{}`", self.running.name);
         let request = Request { is_one_of_many: true, ..request };
         let fleet =

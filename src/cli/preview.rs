@@ -144,6 +144,10 @@ impl Preview {
         let workspace = project.workspace();
         let mut recipes =
             self.choice.recipes(&project, &workspace, &self.names, options)?.context("nothing was previewed")?;
+        if let Some(child) = recipes.iter().find(|it| it.is_child_module() && self.names.contains(&it.name)) {
+            bail!("`{}` is a child module, and has instances only in its callers; name one of those", child.name);
+        }
+        recipes.retain(|recipe| !recipe.is_child_module());
         recipes.sort_by(|a, b| a.name.cmp(&b.name));
         let found = Inspection::of_recipes(&workspace, &recipes, options, self.choice.has_reference());
         let warnings = admit(&workspace.checker, options, found)?;
@@ -153,6 +157,7 @@ impl Preview {
         };
         let earlier = Workspace::new(&loader, project.root());
         let mut old = earlier.select(&self.names).recipes;
+        old.retain(|recipe| !recipe.is_child_module());
         let exclusions = self.choice.exclusions(&workspace);
         old.retain(|it| {
             new.iter().any(|new| new.name == it.name)

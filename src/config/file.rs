@@ -86,6 +86,8 @@ pub struct File {
     pub folder: PathBuf,
     pub name: String,
     pub role: Role,
+    /// Its `path.module` and local sources start at the folder of the blueprint, wherever the file itself lies.
+    pub is_in_place: bool,
     pub(super) contents: Arc<Contents>,
 }
 

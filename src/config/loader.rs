@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::file::Contents;
+use super::generated::{self, Generated};
 use super::{File, Role};
 use crate::base::Engine;
 use crate::base::cache::Cache;
@@ -61,6 +62,7 @@ pub struct Loader {
     contents: Cache<Reading, Arc<Contents>>,
     listings: Cache<PathBuf, io::Result<Vec<Entry>>>,
     folders: Cache<(PathBuf, Dialect), Folder>,
+    own_files: Cache<(PathBuf, Dialect), Folder>,
     singles: Cache<(PathBuf, Role), File>,
 }
 
@@ -73,6 +75,7 @@ impl Loader {
             contents: Cache::default(),
             listings: Cache::default(),
             folders: Cache::default(),
+            own_files: Cache::default(),
             singles: Cache::default(),
         }
     }
@@ -136,26 +139,44 @@ impl Loader {
     }
 
     pub fn folder(&self, path: &Path, dialect: Dialect) -> &Folder {
-        self.folders.get((path.to_path_buf(), dialect), || {
-            let file = |name: &str, role: Role, contents| File {
-                folder: path.to_path_buf(),
-                name: name.to_owned(),
-                role,
-                contents,
-            };
-            let files = match self.list(path) {
-                Ok(_) => {
-                    let entries = self.configuration(path);
-                    entries
-                        .map(|(entry, role)| file(&entry.name, role, self.contents(path, entry, role, dialect)))
-                        .collect()
-                }
-                Err(error) => {
-                    vec![file("", Role::default(), Arc::new(Contents::unreadable(self.failure(path, error))))]
-                }
-            };
-            Folder { path: path.to_path_buf(), files }
+        self.folders
+            .get((path.to_path_buf(), dialect), || self.read_folder(path, dialect, self.is_in_place(path), |_| true))
+    }
+
+    /// Whether a folder of a project is marked as an in-place module.
+    pub fn is_in_place(&self, folder: &Path) -> bool {
+        self.root().is_some() && self.list(folder).iter().flatten().any(|entry| entry.name == generated::IN_PLACE)
+    }
+
+    /// The files that the user keeps in a blueprint's folder, which need not exist yet.
+    pub fn own_files(&self, path: &Path, dialect: Dialect) -> &Folder {
+        self.own_files.get((path.to_path_buf(), dialect), || {
+            if self.files.kind(path) != FileKind::Folder {
+                return Folder { path: path.to_path_buf(), files: Vec::new() };
+            }
+            let generated = Generated::in_folder(self, path);
+            self.read_folder(path, dialect, true, |entry| entry.kind != FileKind::Folder && !generated.has(&entry.name))
         })
+    }
+
+    fn read_folder(&self, path: &Path, dialect: Dialect, is_in_place: bool, keeps: impl Fn(&Entry) -> bool) -> Folder {
+        let file = |name: &str, role: Role, contents| File {
+            folder: path.to_path_buf(),
+            name: name.to_owned(),
+            role,
+            is_in_place,
+            contents,
+        };
+        let files = match self.list(path) {
+            Ok(_) => {
+                let entries = self.configuration(path).filter(|(entry, _)| keeps(entry));
+                entries
+                    .map(|(entry, role)| file(&entry.name, role, self.contents(path, entry, role, dialect)))
+                    .collect()
+            }
+            Err(error) => vec![file("", Role::default(), Arc::new(Contents::unreadable(self.failure(path, error))))],
+        };
+        Folder { path: path.to_path_buf(), files }
     }
 
     fn configuration(&self, folder: &Path) -> impl Iterator<Item = (&Entry, Role)> {
@@ -175,7 +196,7 @@ impl Loader {
             // Values are the user's own and are never copied, so they may be kept anywhere.
             let entry = Entry { name, kind: self.files.kind(path), is_link: !role.values };
             let contents = self.contents(folder, &entry, role, Dialect::Current);
-            File { folder: folder.to_path_buf(), name: entry.name, role, contents }
+            File { folder: folder.to_path_buf(), name: entry.name, role, is_in_place: false, contents }
         })
     }
 
@@ -185,6 +206,7 @@ impl Loader {
             folder: path.parent().unwrap_or(path).to_path_buf(),
             name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             role,
+            is_in_place: false,
             contents: Arc::new(Contents::parse(
                 Source::decode(self.name(path), bytes.to_vec()),
                 role,

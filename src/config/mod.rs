@@ -3,6 +3,7 @@
 mod declaration;
 mod decode;
 mod file;
+pub mod generated;
 mod item;
 mod loader;
 mod module;
@@ -20,6 +21,6 @@ pub use item::{Dynamic, Form, Item};
 pub use loader::{Extent, Folder, Loader};
 pub use module::Module;
 pub use object::{Declared, Definition, Layers, Object, Unit};
-pub use tree::{Callee, MAX_DEPTH, ModuleTree, Modules, Node, NodeId, Source, Usage};
+pub use tree::{Base, Callee, Claims, MAX_DEPTH, ModuleTree, Modules, Node, NodeId, Source, Usage};
 pub use type_constraint::{InvalidType, TypeConstraint};
 pub use uses::{CALLER, Guard, Site, Use, Uses, What};

@@ -1,10 +1,11 @@
 //! A root module and the local child modules below it.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use super::{Argument, Folder, Loader, Module, Object, Unit};
+use super::{Argument, File, Folder, Loader, Module, Object, Unit};
 use crate::addr::{Address, Kind};
 use crate::base::Engine;
 use crate::base::cache::Cache;
@@ -27,16 +28,45 @@ pub enum Source {
     Outside,
 }
 
+/// For each folder that a recipe names as its blueprint's, the folders of that recipe's modules.
+pub type Claims = FxHashMap<PathBuf, Vec<PathBuf>>;
+
 /// The folders of one revision as modules, each decoded once for all roots.
 pub struct Modules<'a> {
     pub loader: &'a Loader,
     modules: Cache<(PathBuf, Engine), FolderModule<'a>>,
     sources: Cache<PathBuf, Source>,
+    /// Called only when a source leads out of the library.
+    pub find_claims: fn(&Loader) -> Claims,
+    claims: OnceLock<Claims>,
+    blueprints: Cache<(PathBuf, Engine), FolderModule<'a>>,
 }
 
 impl<'a> Modules<'a> {
     pub fn new(loader: &'a Loader) -> Self {
-        Self { loader, modules: Cache::default(), sources: Cache::default() }
+        Self {
+            loader,
+            modules: Cache::default(),
+            sources: Cache::default(),
+            find_claims: |_| Claims::default(),
+            claims: OnceLock::new(),
+            blueprints: Cache::default(),
+        }
+    }
+
+    /// The modules that a recipe puts into this folder.
+    pub fn claim(&self, folder: &Path) -> Option<&[PathBuf]> {
+        self.claims.get_or_init(|| (self.find_claims)(self.loader)).get(folder).map(Vec::as_slice)
+    }
+
+    /// A blueprint's folder as a build would leave it, read from what it is made of.
+    fn blueprint(&self, path: &Path, parts: &[PathBuf], engine: Engine) -> &FolderModule<'a> {
+        self.blueprints.get((path.to_path_buf(), engine), || {
+            let folder = self.loader.own_files(path, engine.dialect());
+            let folders = parts.iter().map(|part| self.loader.folder(part, engine.dialect())).chain([folder]);
+            let units = folders.flat_map(|it| it.loaded_by(engine)).map(|file| Unit { file, stage: 0 }).collect();
+            FolderModule { folder, module: Module::new(units, Vec::new(), engine) }
+        })
     }
 
     pub fn get(&self, path: &Path, engine: Engine) -> &FolderModule<'a> {
@@ -80,6 +110,8 @@ pub struct Node<'t, 'a> {
     pub module: &'t Module<'a>,
     /// Absent for the root, which in a recipe is made of many folders.
     pub folder: Option<&'a Folder>,
+    /// A recipe calls it where it lies, and its blueprint holds no copy.
+    pub is_in_place: bool,
     /// The first stage that calls it.
     pub stage: usize,
     /// Its calls whose source is a local path, in order.
@@ -124,18 +156,33 @@ pub struct ModuleTree<'t, 'a> {
     pub faults: Vec<(usize, Diagnostic)>,
 }
 
+/// Where a root's local sources start, and which of its children are copied.
+#[derive(Clone, Copy)]
+pub enum Base<'p> {
+    /// A plain folder.
+    Folder(&'p Path),
+    /// A module whose caller is not known.
+    Detached,
+    Blueprint {
+        folder: &'p Path,
+        /// What lies there is always copied.
+        library: &'p Path,
+        /// The recipe names the folder, and so calls what lies outside the library in place.
+        is_placed: bool,
+    },
+}
+
 /// Gives the text of a `source` that is no literal, in the root or in a child.
 pub type Sources<'s, 'a> = &'s dyn Fn(&Module<'a>, bool, Argument<'a>) -> Option<String>;
 
 impl<'t, 'a> ModuleTree<'t, 'a> {
     /// A module with no children, for what is evaluated before they are known.
     pub fn alone(module: &'t Module<'a>) -> Self {
-        let root = Node { id: NodeId::ROOT, module, folder: None, stage: 0, callees: Vec::new() };
+        let root = Node { id: NodeId::ROOT, module, folder: None, is_in_place: false, stage: 0, callees: Vec::new() };
         Self { nodes: vec![root], faults: Vec::new() }
     }
 
-    /// The root's sources start at `base`, or else each at its own file's folder.
-    pub fn new(modules: &'t Modules<'a>, root: &'t Module<'a>, base: Option<&Path>, sources: Sources<'_, 'a>) -> Self {
+    pub fn new(modules: &'t Modules<'a>, root: &'t Module<'a>, base: Base, sources: Sources<'_, 'a>) -> Self {
         let mut builder = Builder { tree: Self::alone(root), modules, sources, base, by_path: FxHashMap::default() };
         builder.visit(NodeId::ROOT, &mut Vec::new());
         builder.tree
@@ -231,46 +278,84 @@ struct Builder<'s, 't, 'a> {
     tree: ModuleTree<'t, 'a>,
     modules: &'t Modules<'a>,
     sources: Sources<'s, 'a>,
-    base: Option<&'s Path>,
-    by_path: FxHashMap<&'t Path, NodeId>,
+    base: Base<'s>,
+    by_path: FxHashMap<(PathBuf, bool), NodeId>,
 }
 
 impl<'t> Builder<'_, 't, '_> {
+    /// The folder at which the sources of a module's file start.
+    fn start<'f>(&'f self, id: NodeId, file: &'f File) -> Option<&'f Path> {
+        match (self.tree[id].folder, self.base) {
+            (None, Base::Folder(folder)) => Some(folder),
+            _ if !file.is_in_place => Some(&file.folder),
+            (Some(folder), _) => Some(&folder.path),
+            (None, Base::Blueprint { folder, .. }) => Some(folder),
+            (None, Base::Detached) => None,
+        }
+    }
+
+    /// Whether a blueprint calls what this file's source leads to where it lies.
+    fn stays(&self, id: NodeId, file: &File, child: Option<&Path>) -> bool {
+        let Base::Blueprint { library, is_placed, .. } = self.base else { return false };
+        let is_apart = |child: &Path| !child.starts_with(library) && (is_placed || self.modules.claim(child).is_some());
+        if id == NodeId::ROOT { file.is_in_place || child.is_some_and(is_apart) } else { self.tree[id].is_in_place }
+    }
+
     /// `open` holds the folders of the calls that lead here.
-    fn visit(&mut self, id: NodeId, open: &mut Vec<&'t Path>) {
+    fn visit(&mut self, id: NodeId, open: &mut Vec<PathBuf>) {
         let (module, is_root) = (self.tree[id].module, id == NodeId::ROOT);
         for (position, call) in module.objects.iter().enumerate() {
             let Some(written) = call.call().and_then(|call| call.source) else { continue };
             let text = written.expr.as_str().map(str::to_owned).or_else(|| (self.sources)(module, is_root, written));
-            let base = self.base.filter(|_| is_root).unwrap_or(&written.unit.file.folder);
-            let Some(source) = text.and_then(|text| self.modules.source(base, &text)) else { continue };
-            let stage = if is_root { call.stage() } else { self.tree[id].stage };
-            let mut refuse = |code, message: String| {
-                self.tree.faults.push((stage, Diagnostic::error(code, written.place(), message)));
-                None
+            let file = written.unit.file;
+            let Some(source) = text.and_then(|text| self.modules.source(self.start(id, file)?, &text)) else {
+                continue;
             };
-            let child = match source {
-                Source::Folder(path) if open.contains(&path.as_path()) => refuse(
-                    Code::DependencyCycle,
-                    "this module call leads back to a module that it is inside of, without end".to_owned(),
-                ),
-                Source::Folder(_) if open.len() >= MAX_DEPTH => {
-                    refuse(Code::LimitExceeded, format!("child modules may nest at most {MAX_DEPTH} deep"))
-                }
-                Source::Folder(path) => Some(self.node(path, module.engine, stage, open)),
+            let stage = if is_root { call.stage() } else { self.tree[id].stage };
+            let found = match source {
+                Source::Folder(path) => Some(path),
+                // A recipe's blueprint need not be built yet.
+                Source::Missing(path) if self.stays(id, file, Some(path)) => self.modules.claim(path).map(|_| path),
+                Source::Outside if self.stays(id, file, None) => continue,
                 Source::Missing(_) | Source::Outside => None,
             };
+            let child = found.and_then(|path| {
+                let stays = self.stays(id, file, Some(path));
+                let real = stays.then(|| self.modules.loader.files().resolve(path).ok()).flatten();
+                let path = real.unwrap_or_else(|| path.clone());
+                let (code, message) = if open.contains(&path) {
+                    let message = "this module call leads back to a module that it is inside of, without end";
+                    (Code::DependencyCycle, message.to_owned())
+                } else if open.len() >= MAX_DEPTH {
+                    (Code::LimitExceeded, format!("child modules may nest at most {MAX_DEPTH} deep"))
+                } else {
+                    return Some(self.node(path, stays, module.engine, stage, open));
+                };
+                self.tree.faults.push((stage, Diagnostic::error(code, written.place(), message)));
+                None
+            });
             self.tree.nodes[id.0].callees.push(Callee { position, call, written, source, child });
         }
     }
 
-    fn node(&mut self, path: &'t Path, engine: Engine, stage: usize, open: &mut Vec<&'t Path>) -> NodeId {
-        if let Some(id) = self.by_path.get(path) {
-            return *id;
+    fn node(
+        &mut self,
+        path: PathBuf,
+        is_in_place: bool,
+        engine: Engine,
+        stage: usize,
+        open: &mut Vec<PathBuf>,
+    ) -> NodeId {
+        let id = NodeId(self.tree.nodes.len());
+        let known = *self.by_path.entry((path.clone(), is_in_place)).or_insert(id);
+        if known != id {
+            return known;
         }
-        let (id, FolderModule { folder, module }) = (NodeId(self.tree.nodes.len()), self.modules.get(path, engine));
-        self.tree.nodes.push(Node { id, module, folder: Some(folder), stage, callees: Vec::new() });
-        self.by_path.insert(path, id);
+        let FolderModule { folder, module } = match is_in_place.then(|| self.modules.claim(&path)).flatten() {
+            Some(parts) => self.modules.blueprint(&path, parts, engine),
+            None => self.modules.get(&path, engine),
+        };
+        self.tree.nodes.push(Node { id, module, folder: Some(folder), is_in_place, stage, callees: Vec::new() });
         open.push(path);
         self.visit(id, open);
         open.pop();

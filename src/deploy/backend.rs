@@ -35,6 +35,7 @@ impl Deployment<'_, '_> {
         }
         let run = Run::new(&self.outline, self, self);
         let read = run.read()?;
+        stranded::follow_folder(self.root, self.recipe, read.0.is_empty())?;
         let Some(local) = self.left_behind().filter(|_| read.0.is_empty() && is_default) else {
             return Ok((run, read));
         };
@@ -63,7 +64,7 @@ impl Deployment<'_, '_> {
     pub(super) fn follow_backend(&self, migrate: bool) -> Result<bool> {
         let Some(old) = folder::backend_note(&self.folder.data()) else { return Ok(false) };
         // The work folder keeps its old backend while the new one is looked at.
-        let data = tempfile::tempdir_in(&self.folder.path).context("cannot make a temporary folder")?;
+        let data = tempfile::tempdir_in(&self.folder.private).context("cannot make a temporary folder")?;
         let apart = |mut command: Command, workspace: &str| {
             command.env("TF_DATA_DIR", data.path()).env("TF_WORKSPACE", workspace);
             command
@@ -121,7 +122,10 @@ impl Deployment<'_, '_> {
 
     /// The state file and the workspaces' folder that the engine last used here, if its backend was local.
     fn local_paths_in_use(&self) -> Option<[PathBuf; 2]> {
-        let note = folder::backend_note(&self.folder.data())?;
+        // With no backend block, the engine notes none.
+        let is_implied = self.folder.site == folder::Site::InPlace && self.recipe.placement.backend.is_none();
+        let note =
+            folder::backend_note(&self.folder.data()).or(is_implied.then(|| serde_json::json!({ "type": "local" })))?;
         let path = |(key, default): (&str, &str)| {
             files::join(&self.folder.path, note["config"][key].as_str().unwrap_or(default))
         };

@@ -140,7 +140,7 @@ fn readiness<'a>(
     ownerless: &[Ownerless],
 ) -> Vec<Finding> {
     let (name, root) = (&recipe.name, workspace.library().project());
-    if options.engine.unwrap_or(recipe.engine) == Engine::Legacy {
+    if options.engine.unwrap_or(recipe.engine) == Engine::Legacy && !recipe.is_child_module() {
         return vec![Finding::new(
             Severity::Warning,
             format!("{name} is for Terraform 0.11, which assemble cannot run"),

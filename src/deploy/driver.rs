@@ -6,12 +6,13 @@ use std::process::Command;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
 
-use super::folder::PLAN;
+use super::folder::{PLAN, Site};
 use super::relay::Translator;
 use super::{Deployment, console, rescue};
 use crate::addr::{Address, Kind};
-use crate::blueprint::Generated;
+use crate::base::files;
 use crate::blueprint::steps::{self, PROBE};
+use crate::blueprint::{Blueprint, Generated};
 use crate::config::Use;
 use crate::engine::edit::Edit;
 use crate::engine::plan::{self, Plan};
@@ -85,13 +86,13 @@ impl Engine for Deployment<'_, '_> {
     fn apply(&self, begun: &mut Vec<String>) -> Result<()> {
         self.restorable.take();
         let mut command = self.for_user("apply");
-        command.args(["-input=false", "-compact-warnings"]).args(&self.flags.apply).arg(PLAN);
+        command.args(["-input=false", "-compact-warnings"]).args(&self.flags.apply).arg(self.folder.argument(PLAN));
         let mut shown = self.shown(&mut command)?;
         begun.append(&mut shown.begun);
         if let Some(state) = &shown.unsaved_state {
-            bail!(rescue::keep(&self.folder.path, &self.recipe.name, state));
+            bail!(rescue::keep(&self.folder.private, &self.recipe.name, state));
         }
-        if let Some(path) = rescue::find(&self.folder.path) {
+        if let Some(path) = [&self.folder.path, &self.folder.private].into_iter().find_map(|it| rescue::find(it)) {
             bail!(rescue::Unsaved::at(&path, &self.recipe.name));
         }
         if shown.status.success() && !shown.has_errors {
@@ -154,15 +155,28 @@ impl Deployment<'_, '_> {
 
     /// Makes the work folder hold these stages and their values.
     pub(super) fn configure(&self, loaded: usize, extra: Extra) -> Result<()> {
-        let mut module = self.blueprint.clone().through(loaded);
+        let is_in_place = self.folder.site == Site::InPlace;
+        ensure!(!is_in_place || extra.is_empty(), "a run does not change the code in `{}`", self.recipe.folder());
+        let mut module = self.resting_files().through(loaded);
         // A remote run is sent the whole folder, and would keep private files with the code.
         let own = || fs::read_to_string(self.folder.blueprint.join(".terraformignore")).unwrap_or_default();
-        let withheld = self.is_remote().then(|| format!("{}\n.assemble*\n{PRIVATE}-*\n", own()));
+        let withheld = (self.is_remote() && !is_in_place).then(|| format!("{}\n.assemble*\n{PRIVATE}-*\n", own()));
         let withheld = withheld.map(|text| (".terraformignore".to_owned(), text));
         for (path, text) in self.values.files(loaded).chain(extra).chain(withheld) {
             module.files.insert(path, Generated { bytes: text.into_bytes(), executable: false, stage: None });
         }
-        self.folder.fill(module)
+        self.folder.fill(module, !self.is_remote())
+    }
+
+    /// What a run leaves in the folder that it fills.
+    pub(super) fn resting_files(&self) -> Blueprint {
+        let mut module = if self.folder.site == Site::InPlace { Blueprint::default() } else { self.blueprint.clone() };
+        if self.folder.site == Site::StandIn && self.recipe.placement.backend.is_none() {
+            // `init` points it at the state in the real folder.
+            let bytes = b"terraform {\n  backend \"local\" {}\n}\n".to_vec();
+            module.files.insert("zz-backend.tf".to_owned(), Generated { bytes, executable: false, stage: None });
+        }
+        module
     }
 
     fn is_remote(&self) -> bool {
@@ -171,7 +185,10 @@ impl Deployment<'_, '_> {
 
     /// Only the values that are named on the command line reach a remote run, and beat its workspace's own.
     pub(super) fn value_arguments(&self, loaded: usize) -> impl Iterator<Item = String> {
-        self.values.files(loaded).filter(|_| self.is_remote()).map(|(path, _)| format!("-var-file={path}"))
+        let files = self.values.files(loaded).filter(|_| self.is_remote());
+        files.map(|(name, _)| {
+            format!("-var-file={}", files::relative(&self.folder.filled().join(name), &self.folder.path))
+        })
     }
 
     /// An engine command whose output is for the user.
@@ -231,9 +248,9 @@ impl Deployment<'_, '_> {
             let output = self.with_init(|| {
                 self.configure(request.loaded, extra.clone())?;
                 // No earlier plan may pass for this one.
-                _ = fs::remove_file(self.folder.path.join(PLAN));
+                _ = fs::remove_file(self.folder.private.join(PLAN));
                 let mut command = self.plan_command(request, &targets, options);
-                process::capture(command.arg(format!("-out={PLAN}")), Child::Engine)
+                process::capture(command.arg(format!("-out={}", self.folder.argument(PLAN))), Child::Engine)
             })?;
             signals::check()?;
             let mut demanded =
@@ -244,7 +261,7 @@ impl Deployment<'_, '_> {
             }
             targets.extend(demanded);
         };
-        if !output.status.success() || !self.folder.path.join(PLAN).exists() {
+        if !output.status.success() || !self.folder.private.join(PLAN).exists() {
             return Ok(Err(self.failure(&output)));
         }
         let mut plan = self.read_plan()?;
@@ -258,7 +275,11 @@ impl Deployment<'_, '_> {
     }
 
     fn read_plan(&self) -> Result<Plan> {
-        let plan = Plan::parse(&self.ask(self.engine().args(["show", "-json", PLAN]), "cannot read the saved plan")?)?;
+        let plan =
+            Plan::parse(&self.ask(
+                self.engine().args(["show", "-json", &self.folder.argument(PLAN)]),
+                "cannot read the saved plan",
+            )?)?;
         self.secrets.borrow_mut().add_plan(&plan);
         Ok(plan)
     }

@@ -1,5 +1,4 @@
-//! The folder in which the engine runs, `.assemble/<name>/`. It lies as deep as the blueprint,
-//! so that a relative path out of either leads to the same place.
+//! A recipe's work folder, `.assemble/<name>/`, and the folder in which its engine runs, which is usually the same.
 
 use std::cell::Cell;
 use std::fs::{self, File, Permissions, TryLockError};
@@ -16,26 +15,67 @@ use sha2::{Digest, Sha256};
 use super::{console, refusal};
 use crate::base::diagnostic::Report;
 use crate::base::files;
-use crate::blueprint::{self, Blueprint};
+use crate::blueprint::Blueprint;
 use crate::checkout::Survey;
-use crate::config::Role;
 pub use crate::engine::scratch::PROVIDER_LOCK;
-use crate::engine::signals;
-use crate::project::{layout, recipe};
+use crate::engine::{signals, stand_in};
+use crate::project::layout;
+use crate::project::recipe::{self, Recipe};
+use crate::sys::disk;
 
 pub const FOLDER: &str = layout::WORK;
 pub const PLAN: &str = ".assemble.plan";
 pub const BACKEND_SETTINGS: &str = ".assemble.tfbackend";
+/// In a work folder, it stands for the project's root.
+const STAND_IN: &str = ".project";
+/// In a work folder, it holds the values for an engine that runs in place.
+const VALUES: &str = ".values";
 /// In the lock file while a command that is soon done holds it.
 const READING: &str = "reading";
 
+/// Where a recipe's engine runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Site {
+    /// In the work folder. That lies as deep as the blueprint, so a relative path out of either leads to one place.
+    Work,
+    /// In the folder that the recipe names, just as the user would run it.
+    InPlace,
+    /// In a stand-in for that, since stages, steps and dependencies change the files during a run.
+    StandIn,
+}
+
+impl Site {
+    pub fn of(recipe: &Recipe) -> Self {
+        let is_plain = matches!(&recipe.stages[..], [only] if only.steps.is_empty()) && recipe.dependencies.is_empty();
+        match (recipe.is_placed(), is_plain) {
+            (false, _) => Self::Work,
+            (true, true) => Self::InPlace,
+            (true, false) => Self::StandIn,
+        }
+    }
+}
+
+/// The folder in which a recipe's engine runs.
+pub fn engine_folder(root: &Path, recipe: &Recipe) -> PathBuf {
+    let work = root.join(FOLDER).join(&recipe.name);
+    match Site::of(recipe) {
+        Site::Work => work,
+        Site::InPlace => recipe.folder_in(root),
+        Site::StandIn => recipe.folder_in(&work.join(STAND_IN)),
+    }
+}
+
 pub struct WorkFolder {
+    pub site: Site,
+    /// Where the engine runs.
     pub path: PathBuf,
+    /// `.assemble/<name>/`, for all that is private.
+    pub private: PathBuf,
     /// The blueprint's folder, which may not exist yet.
     pub blueprint: PathBuf,
     root: PathBuf,
     name: String,
-    /// The one that the recipe names.
+    /// The one that the engine is held to.
     workspace: Option<String>,
     lock: File,
     is_held: Cell<bool>,
@@ -85,8 +125,8 @@ pub fn data(folder: &Path) -> PathBuf {
 }
 
 /// What [`WorkFolder::workspace`] will give for a recipe that names none, before its folder is opened.
-pub fn coming_workspace(root: &Path, name: &str) -> String {
-    let folder = root.join(FOLDER).join(name);
+pub fn coming_workspace(root: &Path, recipe: &Recipe) -> String {
+    let folder = if recipe.is_placed() { recipe.folder_in(root) } else { engine_folder(root, recipe) };
     let data = shared_data(&folder).filter(|_| !data(&folder).exists()).unwrap_or_else(|| data(&folder));
     let chosen = [std::env::var("TF_WORKSPACE").ok(), fs::read_to_string(data.join("environment")).ok()];
     chosen.iter().flatten().map(|name| name.trim()).find(|name| !name.is_empty()).unwrap_or("default").to_owned()
@@ -100,22 +140,25 @@ pub fn backend_note(data: &Path) -> Option<Value> {
 
 impl WorkFolder {
     /// A reader that finds a run at work goes on without the lock, and then changes nothing here.
-    pub fn open(root: &Path, name: &str, workspace: Option<&str>, is_reader: bool, patience: Duration) -> Result<Self> {
-        let started = Instant::now();
+    pub fn open(root: &Path, recipe: &Recipe, is_reader: bool, patience: Duration) -> Result<Self> {
+        let (started, name, site) = (Instant::now(), &recipe.name, Site::of(recipe));
         make_private(&root.join(FOLDER))?;
-        let path = root.join(FOLDER).join(name);
+        let (private, path) = (root.join(FOLDER).join(name), engine_folder(root, recipe));
         let open = || {
-            fs::DirBuilder::new().recursive(true).create(&path)?;
-            File::options().create(true).truncate(false).write(true).open(path.join(layout::BUSY))
+            [&private, &path].into_iter().try_for_each(fs::create_dir_all)?;
+            File::options().create(true).truncate(false).write(true).open(private.join(layout::BUSY))
         };
         let lock = open().with_context(|| format!("cannot use `{FOLDER}/{name}`"))?;
-        let blueprint = root.join(blueprint::FOLDER).join(name);
+        // A stand-in is in the workspace that the user has selected in the real folder.
+        let selected = (site == Site::StandIn).then(|| coming_workspace(root, recipe)).filter(|it| it != "default");
         let folder = Self {
+            site,
             path,
-            blueprint,
+            private,
+            blueprint: recipe.folder_in(root),
             root: root.into(),
-            name: name.into(),
-            workspace: workspace.map(str::to_owned),
+            name: name.clone(),
+            workspace: recipe.workspace().map(str::to_owned).or(selected),
             lock,
             is_held: Cell::new(false),
         };
@@ -134,7 +177,7 @@ impl WorkFolder {
     }
 
     fn holder(&self) -> String {
-        fs::read_to_string(self.path.join(layout::BUSY)).unwrap_or_default()
+        fs::read_to_string(self.private.join(layout::BUSY)).unwrap_or_default()
     }
 
     fn try_lock(&self, holder: String) -> Result<bool> {
@@ -173,22 +216,52 @@ impl WorkFolder {
         Ok(was_used)
     }
 
-    /// Makes the folder hold this root module. What the engine wrote here stays.
-    pub fn fill(&self, module: Blueprint) -> Result<()> {
+    /// Makes the engine's folder hold these files. What the engine wrote there stays.
+    ///
+    /// For a folder of the user's they are values alone, and that gets at most links to them, with `may_link`.
+    pub fn fill(&self, module: Blueprint, may_link: bool) -> Result<()> {
         if !self.is_held() {
             return Ok(());
         }
-        let survey = Survey::of(&self.root, self.path.clone(), format!("{FOLDER}/{}", self.name), module, true)?;
+        let home = self.filled();
+        let names: Vec<String> = module.files.keys().filter(|_| may_link).cloned().collect();
+        let survey = Survey::of(&self.root, home.clone(), files::relative(&home, &self.root), module, true)?;
         if !survey.diagnostics.is_empty() {
             return Err(refusal(&Report::new(survey.diagnostics)));
         }
-        survey.write()
+        survey.write()?;
+        if self.site != Site::InPlace {
+            return Ok(());
+        }
+        // The file whose name sorts last wins.
+        let link = |name: &str| format!("~{name}");
+        let entries = fs::read_dir(&self.path).into_iter().flatten().flatten();
+        let old = entries.filter(|it| it.file_name().to_string_lossy().starts_with(&link(layout::PRIVATE_VALUES)));
+        let relink = || {
+            old.map(|entry| entry.path()).filter(|path| path.is_symlink()).try_for_each(fs::remove_file)?;
+            names.iter().try_for_each(|name| disk::link(&home.join(name), &self.path.join(link(name))))
+        };
+        relink().with_context(|| format!("cannot hand values to the engine in `{}`", self.path.display()))
+    }
+
+    /// Where [`Self::fill`] writes.
+    pub fn filled(&self) -> PathBuf {
+        if self.site == Site::InPlace { self.private.join(VALUES) } else { self.path.clone() }
+    }
+
+    /// How the engine is told of a file in the private folder.
+    pub fn argument(&self, name: &str) -> String {
+        files::relative(&self.private.join(name), &self.path)
     }
 
     pub fn remove_scratch_files(&self) {
         for name in [PLAN, BACKEND_SETTINGS].into_iter().filter(|_| self.is_held()) {
-            _ = fs::remove_file(self.path.join(name));
+            _ = fs::remove_file(self.private.join(name));
         }
+    }
+
+    pub fn stand_in_top(&self) -> PathBuf {
+        self.private.join(STAND_IN)
     }
 
     /// Links to what the user keeps in the blueprint's folder, so that `file("key.pub")` finds it from here too.
@@ -200,14 +273,10 @@ impl WorkFolder {
         let has_blueprints_inside = self.root.join(recipe::FOLDER).join(&self.name).is_dir();
         for entry in entries(&self.blueprint) {
             let name = entry.file_name().to_string_lossy().into_owned();
-            let is_the_engines = [".terraform", ".assemble"].iter().any(|start| name.starts_with(start))
-                || [".tfstate", ".tfvars"].iter().any(|part| name.contains(part))
-                || Role::of(&name).is_some();
             let is_generated = name == "files" || (has_blueprints_inside && entry.path().is_dir());
             let link = self.path.join(entry.file_name());
-            if !is_the_engines && !is_generated && link.symlink_metadata().is_err() {
-                std::os::unix::fs::symlink(files::relative(&entry.path(), &self.path), &link)
-                    .with_context(|| format!("cannot link `{}`", link.display()))?;
+            if !stand_in::is_the_engines(&name) && !is_generated && link.symlink_metadata().is_err() {
+                disk::link(&entry.path(), &link).with_context(|| format!("cannot link `{}`", link.display()))?;
             }
         }
         Ok(())
@@ -216,6 +285,9 @@ impl WorkFolder {
     /// The blueprint's choice of providers is the one that counts, even when it has been deleted to choose anew.
     pub fn fetch_provider_lock(&self) -> Result<()> {
         let (theirs, ours) = (self.blueprint.join(PROVIDER_LOCK), self.path.join(PROVIDER_LOCK));
+        if self.site == Site::InPlace {
+            return Ok(());
+        }
         if !theirs.exists() {
             _ = fs::remove_file(ours);
             return Ok(());
@@ -260,7 +332,7 @@ impl WorkFolder {
     }
 
     pub fn journal_path(&self) -> PathBuf {
-        self.path.join(format!(".assemble.{}.json", self.workspace().replace('/', "-")))
+        self.private.join(format!(".assemble.{}.json", self.workspace().replace('/', "-")))
     }
 
     /// The engine's workspace.

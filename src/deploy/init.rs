@@ -8,9 +8,10 @@ use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
 use super::Deployment;
-use super::folder::{self, BACKEND_SETTINGS, PROVIDER_LOCK};
+use super::folder::{self, BACKEND_SETTINGS, PROVIDER_LOCK, Site};
 use crate::base::files;
 use crate::engine::process::Captured;
+use crate::engine::stand_in::StandIn;
 use crate::engine::{flags, values};
 use crate::project::recipe::backend::{self, is_credential};
 use crate::syntax;
@@ -36,11 +37,22 @@ impl Deployment<'_, '_> {
     /// Puts every stage into the work folder, so that one `init` installs all modules and providers.
     pub(super) fn lay_out(&self) -> Result<()> {
         let state_folder = self.root.join(backend::STATE_FOLDER);
-        if self.backend.local_paths().is_some() || state_folder.exists() {
+        let local = self.backend.local_file().map(|path| self.root.join(path));
+        if local.as_ref().is_some_and(|path| !self.recipe.is_placed() || path.starts_with(&state_folder))
+            || (state_folder.exists() && !self.recipe.is_placed())
+        {
             folder::make_private(&state_folder)?;
         }
-        self.configure(self.outline.last(), Vec::new())?;
-        self.folder.link_users_files()?;
+        let configure = || self.configure(self.outline.last(), Vec::new());
+        match self.folder.site {
+            Site::Work => configure().and_then(|()| self.folder.link_users_files())?,
+            Site::InPlace => configure()?,
+            Site::StandIn => {
+                let top = self.folder.stand_in_top();
+                let stand_in = StandIn::new(self.root, &top, &self.checked, &self.blueprint);
+                stand_in.clear().and_then(|()| configure()).and_then(|()| stand_in.link())?;
+            }
+        }
         self.folder.fetch_provider_lock()
     }
 
@@ -85,6 +97,20 @@ impl Deployment<'_, '_> {
         _ = fs::remove_file(self.stamp());
     }
 
+    /// The name and content of each file of the project that the blueprint uses where it lies. What git ignores is made
+    /// by a build or a step.
+    pub(super) fn code_in_place(&self) -> impl Iterator<Item = (String, Vec<u8>)> {
+        let disk = self.workspace.loader.files();
+        let paths =
+            self.checked.in_place.files.iter().filter(|path| path.starts_with(self.root) && !disk.is_ignored(path));
+        let is_code = |path: &&PathBuf| {
+            self.recipe.is_placed() || self.checked.in_place.children.iter().any(|it| path.starts_with(it))
+        };
+        paths
+            .filter(is_code)
+            .filter_map(|path| Some((files::relative(path, self.root), disk.read(path, u64::MAX).ok()?)))
+    }
+
     fn stamp(&self) -> PathBuf {
         self.folder.data().join("assemble-init")
     }
@@ -99,6 +125,7 @@ impl Deployment<'_, '_> {
             add(path.as_bytes());
             add(&file.bytes);
         }
+        self.code_in_place().for_each(|(_, bytes)| add(&bytes));
         self.values.files(self.outline.last()).for_each(|(_, text)| add(text.as_bytes()));
         let mut settings: Vec<_> =
             std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"TF_")).collect();
@@ -127,10 +154,15 @@ impl Deployment<'_, '_> {
     /// `--backend-config` for the engine. Settings may be credentials, and so go through a file.
     pub(super) fn backend_arguments(&self) -> Result<Vec<String>> {
         let mut settings: Vec<(String, String)> = Vec::new();
-        // A local path that stays inside `blueprints/` must not come to mean one inside `.assemble/`.
+        // A local path must not come to mean one inside `.assemble/`.
         for (key, path) in self.backend.local_paths().into_iter().flatten() {
             let path = self.root.join(path);
-            if path.starts_with(self.root.join(crate::blueprint::FOLDER)) {
+            let would_move = match self.folder.site {
+                Site::Work => path.starts_with(self.root.join(crate::blueprint::FOLDER)),
+                Site::InPlace => false,
+                Site::StandIn => true,
+            };
+            if would_move {
                 settings.push((key.to_owned(), syntax::quote(&files::relative(&path, &self.folder.path))));
             }
         }
@@ -155,8 +187,8 @@ impl Deployment<'_, '_> {
         }
         if !settings.is_empty() {
             let text: String = settings.iter().map(|(key, value)| values::assignment(key, value)).collect();
-            folder::write_atomically(&self.folder.path.join(BACKEND_SETTINGS), text.as_bytes(), 0o600)?;
-            arguments.push(format!("-backend-config={BACKEND_SETTINGS}"));
+            folder::write_atomically(&self.folder.private.join(BACKEND_SETTINGS), text.as_bytes(), 0o600)?;
+            arguments.push(format!("-backend-config={}", self.folder.argument(BACKEND_SETTINGS)));
         }
         Ok(arguments)
     }

@@ -63,7 +63,7 @@ use crate::report::human;
 use crate::report::run::RecipeReport;
 use crate::run::consent::Consent;
 use crate::run::outline::Outline;
-use folder::WorkFolder;
+use folder::{Site, WorkFolder};
 use narrator::Narrator;
 use secrets::Secrets;
 
@@ -171,13 +171,13 @@ impl<'r, 'a> Deployment<'r, 'a> {
         }
         if is_planning {
             flags.ensure_can_be_heeded()?;
-            take_values(&flags, &project.root().join(blueprint::FOLDER).join(&recipe.name), &mut options.supplied)?;
+            take_values(&flags, &recipe.folder_in(project.root()), &mut options.supplied)?;
             request.carry_values(workspace, recipe, &mut options.supplied);
         }
         options.demand_values = is_planning;
         options.supplied.are_partial = values::may_come_from_elsewhere(recipe);
         options.machine = std::env::home_dir().filter(|_| is_planning);
-        options.workspace = is_planning.then(|| folder::coming_workspace(project.root(), &recipe.name));
+        options.workspace = is_planning.then(|| folder::coming_workspace(project.root(), recipe));
         let checked = workspace.check(recipe, &options);
         // A misspelled `--var` explains a missing value, and so comes first.
         let saved = request.saved_for(recipe).map(|saved| saved.values.clone()).unwrap_or_default();
@@ -188,28 +188,38 @@ impl<'r, 'a> Deployment<'r, 'a> {
             let refusal = refusal(&Report::new(diagnostics));
             return Err(values.err().filter(|_| !recipe.incomplete).unwrap_or(refusal));
         }
-        let values = values?;
+        let (mut values, site) = (values?, Site::of(recipe));
+        if site == Site::InPlace {
+            values.leave_to_folder();
+        }
         let mut secrets = Secrets::default();
         values.secrets.iter().for_each(|secret| secrets.add(secret));
         let blueprint = Blueprint::generate(&checked, workspace.loader, blueprint::State::OfRecipe)
+            .and_then(|blueprint| blueprint.with_own_files(&checked, workspace.loader))
             .map_err(|diagnostic| refusal(&Report::new(vec![diagnostic])))?;
         let binary = Binary::find(engine, engine_path.as_deref())?;
         // From here on a signal must let the work folder be tidied.
         signals::check()?;
-        let folder = WorkFolder::open(
-            project.root(),
-            &recipe.name,
-            recipe.workspace(),
-            purpose == Purpose::Read,
-            request.lock_timeout.unwrap_or_default(),
-        )?;
-        if purpose == Purpose::Apply && !request.is_one_of_many {
-            let names = std::slice::from_ref(&recipe.name);
+        let patience = request.lock_timeout.unwrap_or_default();
+        let folder = WorkFolder::open(project.root(), recipe, purpose == Purpose::Read, patience)?;
+        // The engine reads some blueprints where they lie, so any run builds those. A reader takes them as they are.
+        let mut names: Vec<String> = workspace.called_by(&checked).map(|child| child.name.clone()).collect();
+        names.extend((purpose == Purpose::Apply || site == Site::InPlace).then(|| recipe.name.clone()));
+        let is_built = match purpose {
+            Purpose::Apply => request.is_one_of_many,
+            Purpose::Read => folder.blueprint.join(blueprint::lock::NAME).exists(),
+            _ => false,
+        };
+        if !names.is_empty() && !is_built {
+            let names = &names;
             let order =
                 Order { names, changes: None, destination: Destination::Project, mode: Mode::Write { force: false } };
             let assembly = Assembly::of(project, workspace, &options, order)?;
             if !assembly.report.passes(false) {
                 return Err(refusal(&assembly.report));
+            }
+            for survey in assembly.surveys.iter().filter(|it| purpose != Purpose::Apply && !it.changes.is_empty()) {
+                console::say(&format!("Building {}, which the engine reads in place.", survey.name));
             }
             assembly.write()?;
         }
@@ -272,6 +282,7 @@ impl<'r, 'a> Deployment<'r, 'a> {
 
 fn ensure_may_run(recipe: &Recipe, purpose: Purpose) -> Result<()> {
     let name = &recipe.name;
+    ensure!(!recipe.is_child_module(), "`{name}` is a child module, and has no state; name a recipe that calls it");
     ensure!(
         purpose != Purpose::Destroy || !recipe.is_protected(),
         "`{name}` is protected, and so cannot be destroyed; nothing was run\nIf that is meant, first take `protect` off it."
@@ -312,7 +323,7 @@ fn is_about_import_target(checked: &Checked, found: &Diagnostic) -> bool {
 impl Drop for Deployment<'_, '_> {
     /// Leaves no values or plan behind, and every stage in place: with fewer, an engine started there would destroy the rest.
     fn drop(&mut self) {
-        _ = self.folder.fill(self.blueprint.clone());
+        _ = self.folder.fill(self.resting_files(), false);
         self.folder.remove_scratch_files();
     }
 }

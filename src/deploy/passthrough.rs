@@ -12,7 +12,7 @@ use crate::engine::flags;
 use crate::engine::process::{self, Child, Stream};
 
 /// Commands that are about the whole configuration, or that mend a state which may not be readable.
-const ON_ALL_STAGES: [&str; 7] = ["init", "get", "providers", "validate", "state", "force-unlock", "workspace"];
+const ON_ALL_STAGES: [&str; 8] = ["init", "get", "providers", "validate", "test", "state", "force-unlock", "workspace"];
 
 /// Whether the engine is asked to write the resources that `import` blocks name, in any stage.
 pub fn generates_config(arguments: &[OsString]) -> bool {

@@ -79,11 +79,12 @@ pub fn renew<'a>(
         if has_errors(&checked.diagnostics) {
             return Err(refusal(&Report::new(checked.diagnostics)));
         }
-        // Terraform 0.11 has no lock file.
-        if checked.engine == Engine::Legacy {
+        // Terraform 0.11 has no lock file, and a child module's is not heeded.
+        if checked.engine == Engine::Legacy || recipe.is_child_module() {
             continue;
         }
         let blueprint = Blueprint::generate(&checked, workspace.loader, State::Detached)
+            .and_then(|blueprint| blueprint.with_own_files(&checked, workspace.loader))
             .map_err(|diagnostic| refusal(&Report::new(vec![diagnostic])))?;
         let (binary, copy) = (Binary::find(checked.engine, engine_path)?, Scratch::of(root, &checked, &blueprint)?);
         console::say(&format!("Asking the engine for the providers of {}.", recipe.name));
@@ -99,7 +100,7 @@ pub fn renew<'a>(
             let (name, errors) = (&recipe.name, output.stderr.trim());
             ensure!(output.status.success(), "the engine failed on `{name}`, so no lock file was changed\n{errors}");
         }
-        let path = scratch::lock_file(root, &recipe.name);
+        let path = scratch::lock_file(root, recipe);
         let [old, text] =
             [&path, &copy.folder.join(PROVIDER_LOCK)].map(|it| fs::read_to_string(it).unwrap_or_default());
         if !text.is_empty() && text.lines().ne(old.lines()) {

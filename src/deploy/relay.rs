@@ -99,6 +99,7 @@ impl<'d, 'r, 'a> Translator<'d, 'r, 'a> {
             let length = rest.find(is_boundary).unwrap_or(rest.len()).max(rest.ceil_char_boundary(1));
             let (word, after) = rest.split_at(length);
             let path = word.trim_start_matches("./");
+            let path = path.rsplit(['/', '~']).next().filter(|name| name.starts_with(values::PRIVATE)).unwrap_or(path);
             let place = [" line ", ":"].into_iter().find_map(|joint| {
                 let (at, after) = number(after.strip_prefix(joint)?)?;
                 let (file, at) = self.deployment.origin(path, at)?;

@@ -18,6 +18,9 @@ use crate::run::journal::Journal;
 use crate::run::outline::Outline;
 use crate::run::progress::Progress;
 
+/// In a work folder, it holds the `blueprint` of the last run.
+const LAST_FOLDER: &str = ".assemble.folder";
+
 /// A state whose recipe has gone.
 pub struct Ownerless {
     /// The name that the recipe had.
@@ -51,18 +54,19 @@ pub fn is_encrypted(state: &[u8]) -> bool {
 /// Fails when the recipe's own state is not where the engine will look.
 pub fn ensure_none(root: &Path, recipe: &Recipe, resolved: &backend::Backend) -> Result<()> {
     let name = &recipe.name;
-    let work = root.join(folder::FOLDER).join(name);
-    if let Some(path) = rescue::find(&work) {
+    let work = folder::engine_folder(root, recipe);
+    if let Some(path) = rescue::find(&work).or_else(|| rescue::find(&root.join(folder::FOLDER).join(name))) {
         bail!("an earlier run could not save its state, which is now in {}", rescue::advice(&path, name));
     }
     ensure!(
         fs::metadata(work.join(rescue::ERRORED)).ok().is_none_or(|found| found.len() == 0),
-        "an earlier run could not save its state, and `{}/{name}/{}` has only a part of it\n\
+        "an earlier run could not save its state, and `{}/{}` has only a part of it\n\
          Look for the whole in that run's output, and save it with `assemble exec {name} -- state push FILE`. \
          Then move the part away.",
-        folder::FOLDER,
+        files::relative(&work, root),
         rescue::ERRORED
     );
+    ensure_none_in_folder(root, recipe, resolved)?;
     let flat_name = name.replace('/', "-");
     let (flat, own) = (backend::local_state(&flat_name), backend::local_state(name));
     let manifest =
@@ -81,6 +85,50 @@ pub fn ensure_none(root: &Path, recipe: &Recipe, resolved: &backend::Backend) ->
         "the state of `{name}` is in `{flat}`, where a run would not see it\n\
          Move it, from the project's root: mkdir -p {folder} && mv {from} {to}"
     )
+}
+
+/// Fails when a state in the folder that a recipe names holds something, although its backend is another.
+fn ensure_none_in_folder(root: &Path, recipe: &Recipe, resolved: &backend::Backend) -> Result<()> {
+    let (folder, name) = (recipe.folder_in(root), &recipe.name);
+    let state = folder.join(backend::LOCAL_KEYS[0].1);
+    let is_in_use = resolved.local_paths().is_some_and(|[(_, path), _]| root.join(path) == state);
+    let has_moved = || folder::backend_note(&folder::data(&folder)).is_some();
+    ensure!(
+        !recipe.is_placed() || is_in_use || !may_hold_anything(&state) || has_moved(),
+        "`{}` holds objects, but `{name}` has a backend that keeps its state elsewhere\n\
+         To copy them there, run `assemble build {name}`, and then the engine's `init -migrate-state` in `{}`. \
+         Otherwise move that file away.",
+        files::relative(&state, root),
+        recipe.folder()
+    );
+    Ok(())
+}
+
+/// Remembers the folder that a recipe names. Fails when its state is empty, and the folder that it named before has one.
+pub fn follow_folder(root: &Path, recipe: &Recipe, is_empty: bool) -> Result<()> {
+    let (note, name) = (root.join(folder::FOLDER).join(&recipe.name).join(LAST_FOLDER), &recipe.name);
+    let last = fs::read_to_string(&note).ok();
+    if let Some(old) = last.as_ref().filter(|old| is_empty && **old != recipe.folder()) {
+        let states =
+            WalkDir::new(root.join(old)).max_depth(3).into_iter().filter_entry(|it| it.file_name() != ".terraform");
+        let is_own = |path: &PathBuf| {
+            path.parent() == Some(&root.join(old)) || path.starts_with(root.join(old).join(backend::LOCAL_KEYS[1].1))
+        };
+        let mut states = states.flatten().map(walkdir::DirEntry::into_path).filter(is_own);
+        if let Some(state) = states.find(|path| path.extension() == Some("tfstate".as_ref()) && may_hold_anything(path))
+        {
+            bail!(
+                "the state of `{name}` is empty, but `{}`, in the folder that it had before, holds objects\n\
+                 Move that file to where the recipe now keeps its state. To start from nothing instead, delete `{}`.",
+                files::relative(&state, root),
+                files::relative(&note, root)
+            );
+        }
+    }
+    if recipe.is_placed() && last != Some(recipe.folder()) {
+        folder::write_atomically(&note, recipe.folder().as_bytes(), 0o600)?;
+    }
+    Ok(())
 }
 
 /// An engine takes a file of no bytes for an empty state, and would soon overwrite the backup.

@@ -49,7 +49,7 @@ impl Deployment<'_, '_> {
             complaints = complaint::in_log(&process::capture(command.arg("-json"), Child::Engine)?.stdout);
         }
         signals::check()?;
-        let location = Location { project: Some(self.root), ..Location::of_folder(&self.folder.blueprint) };
+        let location = Location::of_recipe(&self.folder.blueprint, self.root, self.recipe);
         let flux = Flux { tree: self.workspace.checker.analyzer.tree(&self.checked.module, None, location), standing };
         let lasting = |complaint: &Complaint| {
             let range = complaint.range.as_ref().filter(|_| complaint.severity == "error")?;

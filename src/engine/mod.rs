@@ -11,6 +11,7 @@ pub mod process;
 pub mod schemas;
 pub mod scratch;
 pub mod signals;
+pub mod stand_in;
 pub mod state;
 pub mod validate;
 pub mod values;

@@ -9,10 +9,12 @@ use tempfile::TempDir;
 
 use super::Binary;
 use super::process::{self, Captured};
+use super::stand_in::StandIn;
 use super::values::Values;
-use crate::blueprint::{self, Blueprint};
+use crate::blueprint::Blueprint;
 use crate::check::Checked;
 use crate::project::layout::WORK;
+use crate::project::recipe::Recipe;
 use crate::project::values::Supplied;
 
 pub const PROVIDER_LOCK: &str = ".terraform.lock.hcl";
@@ -31,8 +33,8 @@ pub fn temporary(root: &Path) -> Result<TempDir> {
 }
 
 /// Where a recipe's choice of providers is committed.
-pub fn lock_file(root: &Path, recipe: &str) -> PathBuf {
-    root.join(blueprint::FOLDER).join(recipe).join(PROVIDER_LOCK)
+pub fn lock_file(root: &Path, recipe: &Recipe) -> PathBuf {
+    recipe.folder_in(root).join(PROVIDER_LOCK)
 }
 
 impl Scratch {
@@ -40,7 +42,12 @@ impl Scratch {
     pub fn of(root: &Path, checked: &Checked, blueprint: &Blueprint) -> Result<Self> {
         let (home, recipe) = (temporary(root)?, checked.recipe);
         // As deep as the blueprint's folder, so that a relative path out of it leads to the same file.
-        let folder = recipe.name.split('/').skip(1).fold(home.path().to_path_buf(), |path, word| path.join(word));
+        let mut folder = recipe.name.split('/').skip(1).fold(home.path().to_path_buf(), |path, word| path.join(word));
+        if recipe.is_placed() {
+            let stand_in = StandIn::new(root, home.path(), checked, blueprint);
+            stand_in.clear().and_then(|()| stand_in.link())?;
+            folder = recipe.folder_in(home.path());
+        }
         for (path, file) in &blueprint.files {
             let target = folder.join(path);
             fs::create_dir_all(target.parent().unwrap_or(&folder))
@@ -51,7 +58,7 @@ impl Scratch {
         for (path, text) in Values::gather(checked, &Supplied::default())?.files(recipe.stages.len()) {
             fs::write(folder.join(path), text).context("cannot write values into a work folder")?;
         }
-        let pinned = lock_file(root, &recipe.name);
+        let pinned = lock_file(root, recipe);
         if pinned.is_file() {
             fs::copy(&pinned, folder.join(PROVIDER_LOCK))
                 .with_context(|| format!("cannot copy `{}`", pinned.display()))?;

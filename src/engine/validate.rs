@@ -35,7 +35,9 @@ impl<'a> Validator<'a> {
     /// The recipe must have passed its check.
     pub fn validate(&self, checked: &Checked) -> Result<Vec<Diagnostic>> {
         let (recipe, binary) = (checked.recipe, Binary::find(checked.engine, self.engine_path)?);
-        let blueprint = match Blueprint::generate(checked, self.loader, State::Detached) {
+        let blueprint = match Blueprint::generate(checked, self.loader, State::Detached)
+            .and_then(|it| it.with_own_files(checked, self.loader))
+        {
             Ok(blueprint) => blueprint,
             Err(diagnostic) => return Ok(vec![diagnostic]),
         };

@@ -18,7 +18,7 @@ use crate::syntax::{self, Dialect};
 use crate::value::{Type, Value, convert};
 
 /// Starts the name of each file in the work folder that no error may quote.
-pub const PRIVATE: &str = "zz-private";
+pub const PRIVATE: &str = crate::project::layout::PRIVATE_VALUES;
 
 pub fn is_private(path: &str) -> bool {
     path.starts_with(PRIVATE)
@@ -38,6 +38,8 @@ struct Given {
     /// `None` for a variable of the settings, which every stage has.
     stage: Option<usize>,
     origin: (String, usize),
+    /// An engine that runs in the blueprint's folder finds it there by itself.
+    is_in_folder: bool,
 }
 
 /// The value that a variable is given, as a saved plan keeps it.
@@ -135,11 +137,16 @@ impl Values {
         {
             winners.insert(name, (old.is_json, old.text.clone(), ("the saved plan".to_owned(), 1)));
         }
+        let is_in_folder = |origin: &str| {
+            let file = checked.value_files[..first_typed].iter().find(|file| file.source().name == origin);
+            file.is_some_and(|file| file.role.committed || !origin.starts_with("vars/"))
+        };
         let lifted: Vec<Address> = module.needed_by_settings().map(|object| object.address).collect();
         let given = winners.into_iter().enumerate().filter_map(|(index, (name, (is_json, text, origin)))| {
             let declared = variable(name).filter(|_| !is_bound(name))?;
             let path = format!("{PRIVATE}-{index}.auto.tfvars{}", if is_json { ".json" } else { "" });
-            Some(Given { path, text, stage: (!lifted.contains(&declared.address)).then(|| declared.stage()), origin })
+            let stage = (!lifted.contains(&declared.address)).then(|| declared.stage());
+            Some(Given { path, text, stage, is_in_folder: is_in_folder(&origin.0), origin })
         });
         Ok(Self { given: given.collect(), settings, secrets })
     }
@@ -148,6 +155,11 @@ impl Values {
     pub fn files(&self, through: usize) -> impl Iterator<Item = (String, String)> {
         let needed = self.given.iter().filter(move |given| given.stage <= Some(through));
         needed.map(|given| (given.path.clone(), given.text.clone()))
+    }
+
+    /// Leaves out those that an engine finds by itself when it runs in the blueprint's folder.
+    pub fn leave_to_folder(&mut self) {
+        self.given.retain(|given| !given.is_in_folder);
     }
 
     /// Where the user wrote the value in one of these files.

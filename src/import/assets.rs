@@ -9,6 +9,7 @@ use super::draft::{Content, Draft};
 use super::layout::Layout;
 use super::notes::{Notes, Topic};
 use super::origin::{Origin, file_name, is_private, is_terraform};
+use super::placement::Placement;
 use crate::base::diagnostic::listed;
 use crate::base::files::{self, FileKind, Files};
 use crate::config::Role;
@@ -55,6 +56,7 @@ impl<'a> Assets<'a> {
             FileKind::Special => Some("is not a regular file"),
             _ if !self.origin.holds(real) => Some("lies outside the imported tree"),
             _ if is_private(&file_name(real)) => Some("may hold secrets"),
+            _ if self.origin.disk().is_filtered(real) => Some("goes through a git filter"),
             _ => self.origin.is_ignored(real).then_some("is ignored by git"),
         }
     }
@@ -111,13 +113,19 @@ impl<'a> Assets<'a> {
     }
 
     /// Adds the copies to the draft, and says what stays behind in the roots.
-    pub fn finish(self, layout: &Layout, draft: &mut Draft, notes: &mut Notes) -> Result<()> {
-        let copied: BTreeSet<&Path> = self.copies.values().flat_map(|real| real.ancestors()).collect();
+    pub fn finish(self, layout: &Layout, placement: &Placement, draft: &mut Draft, notes: &mut Notes) -> Result<()> {
+        let copied: BTreeSet<&Path> =
+            self.copies.values().chain(placement.children.keys()).flat_map(|real| real.ancestors()).collect();
         for root in &layout.roots {
             let mut left = self.origin.entries(&root.folder);
             left.retain(|entry| {
                 let real = self.origin.real(&root.folder.join(&entry.name));
-                let is_elsewhere = is_terraform(entry) || is_private(&entry.name) || self.origin.holds_terraform(&real);
+                let is_elsewhere = is_terraform(entry)
+                    || is_private(&entry.name)
+                    || self.origin.holds_terraform(&real)
+                    || draft.is_made_of(&real)
+                    || self.origin.entries(&real).iter().any(|inner| draft.is_made_of(&real.join(&inner.name)))
+                    || layout.roots.iter().any(|other| other.folder.starts_with(&real));
                 !is_elsewhere && !files::is_hidden(&entry.name) && !copied.contains(&*real)
             });
             if !left.is_empty() {

@@ -12,6 +12,8 @@ use crate::base::files::{self, Files};
 use crate::project::{library, recipe};
 
 const PRIVATE: [&str; 2] = ["vars", "state"];
+/// The recipes are written here and then renamed, so that until all else is whole there is no project.
+const UNFINISHED: &str = ".unfinished-import";
 const IGNORED: &str = "/vars/\n/state/\n/.assemble/\n.terraform/\n";
 
 #[derive(PartialEq, Eq)]
@@ -26,6 +28,8 @@ pub enum Content {
 pub struct Draft {
     files: BTreeMap<PathBuf, Content>,
     ignored: BTreeSet<PathBuf>,
+    /// For each real file of the old tree, the files that are made of it.
+    made_of: BTreeMap<PathBuf, BTreeSet<PathBuf>>,
 }
 
 impl Draft {
@@ -34,8 +38,24 @@ impl Draft {
         if self.files.get(&path).is_some_and(|first| *first != content) {
             bail!("two different files would both become `{}`; rename one of them", path.display());
         }
+        if let Content::Copy(real) = &content {
+            self.note_source(real, &path);
+        }
         self.files.insert(path, content);
         Ok(())
+    }
+
+    pub fn note_source(&mut self, real: &Path, path: &Path) {
+        self.made_of.entry(real.to_path_buf()).or_default().insert(path.to_path_buf());
+    }
+
+    pub fn is_made_of(&self, real: &Path) -> bool {
+        self.made_of.contains_key(real)
+    }
+
+    /// Each old file that has become several.
+    pub fn forks(&self) -> impl Iterator<Item = (&PathBuf, &BTreeSet<PathBuf>)> {
+        self.made_of.iter().filter(|(_, copies)| copies.len() > 1)
     }
 
     pub fn has(&self, path: &Path) -> bool {
@@ -57,7 +77,7 @@ impl Draft {
         let result = rules.write_all(self.rules().as_bytes()).map_err(Into::into).and_then(|()| self.fill(origin, out));
         if result.is_err() {
             let tops = self.files.keys().filter_map(|path| path.iter().next());
-            for top in tops.chain([library::FOLDER, recipe::FOLDER, ".gitignore"].map(AsRef::as_ref)) {
+            for top in tops.chain([library::FOLDER, UNFINISHED, ".gitignore"].map(AsRef::as_ref)) {
                 _ = fs::remove_dir_all(out.join(top)).or_else(|_| fs::remove_file(out.join(top)));
             }
             if !existed {
@@ -68,13 +88,12 @@ impl Draft {
     }
 
     fn rules(&self) -> String {
-        let literal = |c: char| if "\\*?[ ".contains(c) { format!("\\{c}") } else { c.to_string() };
-        let rule = |path: &PathBuf| format!("/{}\n", path.to_string_lossy().chars().map(literal).collect::<String>());
+        let rule = |path: &PathBuf| format!("/{}\n", crate::sys::gitignore::literal(&path.to_string_lossy()));
         self.ignored.iter().map(rule).fold(IGNORED.to_owned(), |rules, rule| rules + &rule)
     }
 
     fn fill(&self, origin: &Origin, out: &Path) -> Result<()> {
-        for folder in [library::FOLDER, recipe::FOLDER] {
+        for folder in [UNFINISHED, library::FOLDER] {
             fs::create_dir(out.join(folder)).with_context(|| format!("cannot write in `{}`", out.display()))?;
         }
         for (path, content) in &self.files {
@@ -84,7 +103,7 @@ impl Draft {
                 Content::Copy(from) if origin.is_executable(from) => 0o777,
                 _ => 0o666,
             };
-            let target = out.join(path);
+            let target = path.strip_prefix(recipe::FOLDER).map_or(out.join(path), |it| out.join(UNFINISHED).join(it));
             let failure = || format!("cannot write `{}`", target.display());
             let mut file =
                 create(&target, mode, if in_private_folder { 0o700 } else { 0o777 }).with_context(failure)?;
@@ -99,7 +118,8 @@ impl Draft {
                 file.sync_all().with_context(failure)?;
             }
         }
-        Ok(())
+        fs::rename(out.join(UNFINISHED), out.join(recipe::FOLDER))
+            .with_context(|| format!("cannot write in `{}`", out.display()))
     }
 }
 
@@ -128,6 +148,9 @@ pub fn destination(origin: &Origin, typed: &Path) -> Result<PathBuf> {
         "`{shown}` lies inside the source, which an import never changes; choose a folder outside it"
     );
     match fs::read_dir(&real).map(|mut entries| entries.next().is_none()) {
+        Ok(false) if real.join(UNFINISHED).exists() => {
+            bail!("`{shown}` holds what an interrupted import left; delete it, and import again")
+        }
         Ok(false) => bail!("`{shown}` is not empty; choose a new or empty folder"),
         Err(error) if error.kind() != io::ErrorKind::NotFound => {
             Err(error).context(format!("cannot use `{shown}` as a folder"))

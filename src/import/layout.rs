@@ -3,11 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::equality::Side;
 use super::notes::{Notes, Topic};
 use super::origin::Origin;
+use crate::analysis::{Analyzer, Location};
 use crate::base::Engine;
 use crate::base::files::{self, FileKind, Files};
 use crate::config::{File, Loader, Module, Unit};
+use crate::project::values;
 use crate::syntax::{Block, Expr};
 
 /// The old tree, and the parser's view of it.
@@ -78,6 +81,12 @@ pub struct Link<'a> {
 }
 
 impl<'a> Root<'a> {
+    /// As it was run. `module` is made of what it loaded.
+    pub fn side<'s>(&'s self, old: Old<'a>, analyzer: &'s Analyzer<'a>, module: &'s Module<'a>) -> Side<'s, 'a> {
+        let values = self.values.iter().map(|path| values::read(old.loader, path)).collect();
+        Side { analyzer, module, folder: &self.folder, location: Location::of_folder(&self.working), values }
+    }
+
     /// Each file with the index of a stage that names it.
     pub fn links(&self) -> impl Iterator<Item = (usize, &Link<'a>)> {
         self.stages.iter().enumerate().flat_map(|(index, stage)| {
@@ -166,6 +175,7 @@ pub fn unique(wanted: &str, mut is_free: impl FnMut(&str) -> bool) -> String {
 /// The nearest name to a path that a recipe may have, and that no other has yet.
 pub fn recipe_name(path: &str, taken: &mut BTreeSet<String>) -> String {
     let path = path.replace(|c: char| c.is_control() || matches!(c, '@' | '\\'), "-");
+    let path = path.split('/').map(str::trim).collect::<Vec<_>>().join("/").replace(['*', ':'], "-");
     let (folder, last) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
     let last = Some(last.trim_start_matches(['_', '.'])).filter(|last| !last.is_empty()).unwrap_or("root");
     unique(&format!("{folder}{last}"), |name| taken.insert(name.to_lowercase()))

@@ -1,4 +1,4 @@
-//! Finds the root modules of any tree in which Terraform files are links.
+//! Finds the root modules of any tree in which Terraform files or their values are links.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use super::layout::{Layout, Old, Root, Stage, recipe_name};
 use super::notes::{Notes, Topic};
 use super::origin::{file_name, is_terraform};
+use super::signs::has_been_run;
 use super::{backend, values};
 use crate::base::files;
 
@@ -19,14 +20,15 @@ pub fn read<'a>(old: Old<'a>, notes: &mut Notes) -> Result<Layout<'a>> {
         let links: Vec<_> = entries.iter().filter(|entry| entry.is_link && is_terraform(entry)).collect();
         targets
             .extend(links.iter().filter_map(|link| Some(origin.real(&folder.join(&link.name)).parent()?.to_owned())));
-        if !links.is_empty() {
+        let shares_values = values::loaded_unasked(origin, &folder).iter().any(|path| origin.target(path).is_some());
+        if !links.is_empty() || (shares_values && entries.iter().any(is_terraform)) {
             linked.push(folder);
         } else if entries.iter().any(is_terraform) {
             plain.push(folder);
         }
     }
     // One environment may hold the files that the others link to.
-    linked.extend(plain.extract_if(.., |folder| targets.contains(folder) && has_been_run(old, folder)));
+    linked.extend(plain.extract_if(.., |folder| targets.contains(folder) && has_been_run(old.origin, folder)));
     linked.sort();
 
     let mut taken = BTreeSet::new();
@@ -39,6 +41,9 @@ pub fn read<'a>(old: Old<'a>, notes: &mut Notes) -> Result<Layout<'a>> {
     let children: BTreeSet<PathBuf> = roots.iter().flat_map(|root| old.children(root)).collect();
     let used: BTreeSet<&Path> = roots.iter().flat_map(Root::links).map(|(_, link)| link.real.as_path()).collect();
     for folder in plain.iter().filter(|folder| !children.contains(*folder)) {
+        if roots.iter().any(|root| folder.starts_with(root.folder.join("tests"))) {
+            continue;
+        }
         if !targets.contains(folder) {
             notes.add(
                 Topic::LeftBehind,
@@ -55,14 +60,8 @@ pub fn read<'a>(old: Old<'a>, notes: &mut Notes) -> Result<Layout<'a>> {
     Ok(Layout { roots, spare: Vec::new(), has_library: false })
 }
 
-fn has_been_run(old: Old, folder: &Path) -> bool {
-    ["terraform.tfstate", "terraform.tfstate.d", ".terraform/terraform.tfstate"]
-        .iter()
-        .any(|name| old.origin.exists(&folder.join(name)))
-}
-
 fn is_surely_root(old: Old, folder: &Path) -> bool {
-    has_been_run(old, folder)
+    has_been_run(old.origin, folder)
         || !values::loaded_unasked(old.origin, folder).is_empty()
         || old
             .files(folder)

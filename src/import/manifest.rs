@@ -2,6 +2,7 @@
 
 use super::layout::{Item, Old, Root, Stage};
 use super::placement::Placement;
+use super::state::Outcome;
 use crate::base::Engine;
 use crate::report::human::printable;
 use crate::syntax::{self, quote};
@@ -12,7 +13,7 @@ pub struct Manifest<'r, 'a> {
     pub root: &'r Root<'a>,
     /// The root's place in the layout.
     pub index: usize,
-    pub backend: &'r [String],
+    pub outcome: &'r Outcome,
     /// Shared files need the module of the root's own files from the first stage on.
     pub is_anchored: bool,
 }
@@ -21,13 +22,11 @@ impl Manifest<'_, '_> {
     pub fn text(&self) -> String {
         let root = self.root;
         let mut head = format!("description = {}\n", quote(&format!("Imported from {}", self.made_from())));
-        if let Some((name, _)) =
-            Engine::NAMED.iter().find(|(_, engine)| *engine == self.old.engine && root.includes.is_none())
-        {
-            head += &format!("engine = {}\n", quote(name));
-        }
+        let engine = if self.old.engine == Engine::Either { self.outcome.engine } else { self.old.engine };
+        head.extend(engine_line(engine).filter(|_| root.includes.is_none()));
+        head += &(list("var_files", &self.outcome.var_files) + &list("backend_files", &self.outcome.backend_files));
         let mut parts = vec![head];
-        parts.extend(self.backend.iter().map(|block| format!("{block}\n")));
+        parts.extend(self.outcome.backend.iter().map(|block| format!("{block}\n")));
         if let Some(other) = &root.includes {
             parts.push(format!("include {} {{}}\n", quote(other)));
         } else {
@@ -65,6 +64,19 @@ impl Manifest<'_, '_> {
         let inputs: String = stage.inputs.iter().map(|(variable, value)| format!("{variable} = {value}\n")).collect();
         let inputs = if inputs.is_empty() { inputs } else { format!("\ninputs = {{\n{inputs}}}\n") };
         format!("{}stage {} {{\nmodules = [{modules}]\n{inputs}}}\n", comments(&stage.comments), quote(&stage.name))
+    }
+}
+
+pub fn engine_line(engine: Engine) -> Option<String> {
+    Engine::NAMED.iter().find(|(_, own)| *own == engine).map(|(name, _)| format!("engine = {}\n", quote(name)))
+}
+
+/// A key with a list of strings; nothing for an empty one.
+pub fn list(key: &str, items: &[String]) -> String {
+    match items {
+        [] => String::new(),
+        [only] => format!("{key} = [{}]\n", quote(only)),
+        _ => format!("{key} = [\n{}]\n", items.iter().map(|item| quote(item) + ",\n").collect::<String>()),
     }
 }
 

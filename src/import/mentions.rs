@@ -25,6 +25,8 @@ pub enum Usage {
     Command,
     /// A resource creates it.
     Written,
+    /// A `terraform_remote_state` reads it.
+    State,
     /// Only its name is wanted.
     Name,
     Other,
@@ -134,9 +136,10 @@ impl<'a> Finder<'_, 'a> {
     fn block(&mut self, top: &'a Block, block: &'a Block) {
         self.lists_files = lists_files(top);
         for attribute in &block.body.attributes {
-            let is_state = top.label(0) == "terraform_remote_state" && attribute.name.text == "config";
+            let is_local = block.body.value("backend").and_then(Expr::as_str) == Some("local");
+            let is_state = is_local && top.label(0) == "terraform_remote_state" && attribute.name.text == "config";
             match attribute.value.field("path").filter(|_| is_state) {
-                Some(path) => self.expression(path, Usage::Argument),
+                Some(path) => self.expression(path, Usage::State),
                 None if (self.is_read)(top, &attribute.name) => self.expression(&attribute.value, Usage::Argument),
                 None => self.expression(&attribute.value, usage(top, block, &attribute.name)),
             }
@@ -181,7 +184,7 @@ impl<'a> Finder<'_, 'a> {
     }
 
     fn computed(&mut self, expr: &'a Expr, usage: Usage) {
-        if matches!(usage, Usage::Read | Usage::Argument) {
+        if matches!(usage, Usage::Read | Usage::Argument | Usage::State) {
             let is_element = self.lists_files && matches!(expr.as_path(), Some(("each", [_])));
             let form = if is_element { Form::Element(&self.text[expr.span.range()]) } else { Form::Computed(expr) };
             self.found.push(Mention { base: Base::Bare, path: "", span: expr.span, form, usage });
@@ -215,7 +218,7 @@ impl<'a> Finder<'_, 'a> {
         let (base, [Part::Text(text), rest @ ..]) = (base_of(inner)?, after) else { return None };
         let text = text.strip_prefix('/')?;
         let goes_on = !rest.is_empty();
-        let is_all_path = usage == Usage::Read || (!goes_on && (self.exists)(base, text));
+        let is_all_path = matches!(usage, Usage::Read | Usage::State) || (!goes_on && (self.exists)(base, text));
         let word = if is_all_path { text } else { text.split(ends_word).next()? };
         let (path, form) = match word.split_once(['*', '?']) {
             Some((before, _)) => (folder_part(before), Form::Start),
@@ -235,7 +238,7 @@ impl<'a> Finder<'_, 'a> {
         };
         let is_path = match usage {
             Usage::Command => return self.command(expr),
-            Usage::Read | Usage::Written => true,
+            Usage::Read | Usage::Written | Usage::State => true,
             Usage::Argument => !path.is_empty() && (self.exists)(Base::Bare, path),
             Usage::Name | Usage::Other => false,
         };

@@ -2,10 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use super::summary::section;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
+    Moved,
+    Committed,
     Carried,
     TextLink,
+    Forked,
+    KeptLink,
+    NotAdopted,
     LeftBehind,
     Shell,
     Skipped,
@@ -17,6 +24,11 @@ impl Topic {
     pub fn heading(self) -> &'static str {
         match self {
             Self::Carried => "Values and state, copied to folders that are private and git-ignored",
+            Self::Moved => "Shared files, now in the library",
+            Self::Committed => "Values and backend settings, which stay committed",
+            Self::Forked => "What had one source, and is now copied",
+            Self::KeptLink => "Links that stay, and work as before",
+            Self::NotAdopted => "Folders that keep their links, and work as before",
             Self::TextLink => "Text files that were read as the links they stand for",
             Self::LeftBehind => "Not imported",
             Self::Shell => "Shell with no translation, kept as comments in the recipes",
@@ -41,6 +53,17 @@ pub struct Note {
 pub struct Notes(pub BTreeSet<Note>);
 
 impl Notes {
+    pub fn render(&self) -> String {
+        let notes: Vec<&Note> = self.0.iter().collect();
+        let line = |note: &&Note| {
+            let line = note.line.map(|line| format!(":{line}")).unwrap_or_default();
+            let leads = matches!(note.topic, Topic::Moved | Topic::Committed | Topic::Carried | Topic::TextLink);
+            format!("{}{line}{} {}", note.path, if leads { " ->" } else { ":" }, note.text)
+        };
+        let topics = notes.chunk_by(|a, b| a.topic == b.topic);
+        topics.map(|notes| section(notes[0].topic.heading(), notes.iter().map(line))).collect()
+    }
+
     pub fn add(&mut self, topic: Topic, path: impl Into<String>, text: impl Into<String>) {
         self.0.insert(Note { topic, path: path.into(), line: None, text: text.into() });
     }

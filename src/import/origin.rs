@@ -20,12 +20,13 @@ pub struct Origin {
     pub root: PathBuf,
     disk: Arc<Disk>,
     text_links: Arc<Mutex<BTreeSet<PathBuf>>>,
+    reads: Arc<Mutex<BTreeSet<PathBuf>>>,
 }
 
 impl Origin {
     /// `root` must be a real path.
     pub fn new(root: PathBuf) -> Self {
-        Self { disk: Arc::new(Disk::in_project(&root)), root, text_links: Arc::default() }
+        Self { disk: Arc::new(Disk::in_project(&root)), root, text_links: Arc::default(), reads: Arc::default() }
     }
 
     /// A path as the summary shows it.
@@ -39,6 +40,33 @@ impl Origin {
 
     pub fn exists(&self, path: &Path) -> bool {
         self.kind(path) != FileKind::Missing
+    }
+
+    /// The same tree, with git's rules as any other command heeds them.
+    pub fn disk(&self) -> &dyn Files {
+        &*self.disk
+    }
+
+    /// Why the content of a file must not be copied into one that is committed.
+    pub fn why_private(&self, path: &Path) -> Option<&'static str> {
+        let ways = [path.to_path_buf(), self.real(path)];
+        if ways.iter().any(|path| self.disk().is_left_out(path)) {
+            return Some("git ignores it");
+        }
+        ways.iter().any(|path| self.disk.is_filtered(path)).then_some("it goes through a git filter, such as git-crypt")
+    }
+
+    /// Whether every clone has this file, as plain text.
+    pub fn is_committed(&self, path: &Path) -> bool {
+        self.disk.is_tracked(path) && self.disk.is_tracked(&self.real(path)) && self.why_private(path).is_none()
+    }
+
+    /// The real paths of the files that are read during some work.
+    pub fn read_during(&self, work: impl FnOnce()) -> BTreeSet<PathBuf> {
+        let take = || std::mem::take(&mut *self.reads.lock().unwrap_or_else(PoisonError::into_inner));
+        take();
+        work();
+        take()
     }
 
     /// A folder's entries; none when it cannot be listed.
@@ -152,7 +180,9 @@ impl Files for Origin {
     }
 
     fn read(&self, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-        self.disk.read(&self.real(path), limit)
+        let real = self.real(path);
+        self.reads.lock().unwrap_or_else(PoisonError::into_inner).insert(real.clone());
+        self.disk.read(&real, limit)
     }
 
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
@@ -164,6 +194,10 @@ impl Files for Origin {
     }
 
     fn is_ignored(&self, path: &Path) -> bool {
-        self.disk.is_ignored(&self.real(path))
+        self.disk().is_left_out(&self.real(path))
+    }
+
+    fn link_target(&self, path: &Path) -> Option<PathBuf> {
+        self.target(path)
     }
 }

@@ -182,9 +182,9 @@ pub fn module_folder(module: &str) -> PathBuf {
 }
 
 /// The library passes over hidden folders, and its top is no module.
-fn visible(name: &str) -> String {
-    match name.trim_start_matches(['.', '#']).trim_end_matches('~') {
+pub fn visible(name: &str) -> String {
+    match name.trim_start_matches(['.', '#', ' ']).trim_end_matches(['~', ' ']) {
         "" => "shared".to_owned(),
-        name => name.replace(|c: char| c.is_control() || c == '\\', "-"),
+        name => name.replace(|c: char| c.is_control() || matches!(c, '\\' | ':'), "-"),
     }
 }

@@ -1,6 +1,6 @@
 //! Copies each Terraform file to its new folder, with its paths changed so that they lead where they did.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -14,11 +14,13 @@ use super::notes::{Notes, Topic};
 use super::placement::{Placement, module_folder};
 use super::values::Loaded;
 use crate::addr::Kind;
+use crate::analysis::Analyzer;
 use crate::base::Engine;
 use crate::base::files::{self, Files};
 use crate::base::source::Span;
 use crate::config::{Argument, File, Unit};
 use crate::project::library;
+use crate::project::recipe::backend::local_state;
 use crate::syntax::{self, Block, Edits, Expr, ExprKind};
 use crate::value::Marks;
 
@@ -40,6 +42,8 @@ struct Relocator<'r, 'a> {
     placement: &'r Placement<'a>,
     /// One for each root, with its values.
     roots: Vec<Loaded<'a>>,
+    /// The recipe that each local state of the old tree goes to.
+    states: &'r BTreeMap<PathBuf, &'r str>,
     assets: Assets<'a>,
     notes: &'r mut Notes,
     /// The local that stands for a root's own folder in shared files, and the roots that need it.
@@ -52,6 +56,7 @@ pub fn run<'a>(
     old: Old<'a>,
     layout: &Layout<'a>,
     placement: &Placement<'a>,
+    states: &BTreeMap<PathBuf, &str>,
     draft: &mut Draft,
     notes: &mut Notes,
 ) -> Result<BTreeSet<usize>> {
@@ -60,7 +65,8 @@ pub fn run<'a>(
     let local =
         unique("root_folder", |name| !roots.iter().any(|root| root.module.names(Kind::Local).any(|own| own == name)));
     let assets = Assets::new(old.origin);
-    let mut relocator = Relocator { old, layout, placement, roots, assets, notes, local, anchored: BTreeSet::new() };
+    let mut relocator =
+        Relocator { old, layout, placement, roots, states, assets, notes, local, anchored: BTreeSet::new() };
     let mentions: Vec<Vec<Mention>> = moves.iter().map(|file| relocator.mentions(file)).collect();
     for (file, mentions) in moves.iter().zip(mentions) {
         let content = relocator.content(file, &mentions);
@@ -73,6 +79,7 @@ pub fn run<'a>(
             );
             relocator.notes.add(Topic::Attention, old.origin.name(&file.link.real), text);
         }
+        draft.note_source(&file.link.real, &path);
         draft.add(path, content)?;
     }
     let Relocator { mut assets, local, anchored, notes, .. } = relocator;
@@ -86,7 +93,7 @@ pub fn run<'a>(
     if layout.has_library {
         assets.library(&old.origin.root.join(library::FOLDER), Path::new(library::FOLDER), notes);
     }
-    assets.finish(layout, draft, notes)?;
+    assets.finish(layout, placement, draft, notes)?;
     Ok(anchored)
 }
 
@@ -161,6 +168,13 @@ impl<'r, 'a> Relocator<'r, 'a> {
         let (parsed, mut edits) = (file.link.file, Edits::default());
         for mention in mentions {
             let trouble = match mention.form {
+                _ if mention.usage == Usage::State => self.state(file, mention, &mut edits),
+                // A blueprint's path ends as its old root's did, and that end is what code takes of it.
+                Form::Expression
+                    if mention.base == Base::Cwd && matches!(mention.usage, Usage::Name | Usage::Other) =>
+                {
+                    Ok(())
+                }
                 Form::Computed(expr) => self.computed(file, mention, expr, &mut edits),
                 _ => self.literal(file, mention, &mut edits),
             };
@@ -203,6 +217,39 @@ impl<'r, 'a> Relocator<'r, 'a> {
                 .replace(source.span, syntax::quote(&if path.starts_with("../") { path } else { format!("./{path}") }));
         }
         Ok(())
+    }
+
+    /// Points a `terraform_remote_state` at the place that its state has in the project.
+    fn state(&mut self, file: &Move, mention: &Mention, edits: &mut Edits) -> Result<(), String> {
+        let way = |(&user, target): (&usize, PathBuf)| {
+            let blueprint = Path::new(crate::blueprint::FOLDER).join(&self.layout.roots[user].name);
+            Some(way(&blueprint, Path::new(&local_state(self.states.get(&target)?))))
+        };
+        let ways: BTreeSet<_> =
+            file.users.iter().zip(self.targets(file, mention.base, mention.path)).map(way).collect();
+        let Some(Some(way)) = ways.first().filter(|_| ways.len() == 1 && matches!(mention.form, Form::Whole)) else {
+            return Err("this reads a local state, and each is now `state/<recipe>.tfstate`; \
+                        lead there from the blueprint's folder, or use a `dependency`"
+                .to_owned());
+        };
+        edits.replace(mention.span, syntax::escape(way));
+        Ok(())
+    }
+
+    /// Copies, of a folder that holds roots, only what they are seen to read there.
+    fn copy_what_is_read(&mut self, file: &Move, from: &Path, to: &Path) -> Result<(), String> {
+        let (old, analyzer) = (self.old, Analyzer::new(self.old.loader));
+        let sides =
+            file.users.iter().map(|&user| self.layout.roots[user].side(old, &analyzer, &self.roots[user].module));
+        let sides: Vec<_> = sides.collect();
+        let read = old.origin.read_during(|| sides.iter().for_each(|side| drop(side.sketch(&Default::default()))));
+        for (path, inside) in read.iter().filter_map(|path| Some((path, path.strip_prefix(from).ok()?))) {
+            self.assets.named(path, &to.join(inside), self.notes)?;
+        }
+        let folder = old.origin.name(from);
+        Err(format!(
+            "this leads to `{folder}`, of which only the files that functions read were copied; add any that a command needs"
+        ))
     }
 
     fn literal(&mut self, file: &Move, mention: &Mention, edits: &mut Edits) -> Result<(), String> {
@@ -262,6 +309,11 @@ impl<'r, 'a> Relocator<'r, 'a> {
             !matches!(usage, Usage::Written | Usage::Name) && (!self.layout.has_library || *from != origin.root)
         };
         for (from, to) in copies.iter().filter(is_wanted) {
+            if self.layout.roots.iter().any(|root| root.folder != *from && root.folder.starts_with(from))
+                && !path.is_empty()
+            {
+                return self.copy_what_is_read(file, from, to);
+            }
             if let Some((from, to)) = from
                 .parent()
                 .zip(to.parent())

@@ -9,8 +9,10 @@ use serde_json::Value;
 use super::draft::{Content, Draft};
 use super::layout::{Old, Root};
 use super::notes::{Notes, Topic};
-use super::origin::{file_name, is_values};
+use super::origin::{file_name, is_private, is_values};
+use super::signs::{self, PROVIDER_LOCK};
 use super::{backend, values};
+use crate::base::Engine;
 use crate::base::diagnostic::listed;
 use crate::base::files::{self, FileKind, Files};
 use crate::blueprint;
@@ -18,14 +20,18 @@ use crate::config::File;
 use crate::project::recipe;
 use crate::syntax::Block;
 
-const LOCK_FILE: &str = ".terraform.lock.hcl";
-const MAX_STATE_SIZE: u64 = 1 << 30;
-
 /// What became of one root's state.
 #[derive(Default)]
 pub struct Outcome {
     /// The recipe's `backend` or `cloud` block.
     pub backend: Vec<String>,
+    pub backend_files: Vec<String>,
+    pub var_files: Vec<String>,
+    pub engine: Engine,
+    /// Where its local state was, or would have been.
+    pub state: Option<PathBuf>,
+    /// Those that have a local state.
+    pub workspaces: Vec<String>,
     /// The resources that the local states hold.
     pub resources: BTreeSet<String>,
     pub doubts: Vec<String>,
@@ -43,14 +49,21 @@ impl<'a> Carrier<'_, 'a> {
     pub fn carry(&mut self, root: &Root<'a>) -> Result<Outcome> {
         let origin = self.old.origin;
         let mut outcome = Outcome::default();
-        // `init` records the backend here, with what `-backend-config` added.
-        let recorded = self.json(&root.working.join(".terraform/terraform.tfstate")).unwrap_or_default();
-        let recorded = &recorded["backend"]["config"];
+        let recorded = &signs::recorded_backend(origin, &root.working);
         let blocks = backend::of(root);
+        let completion =
+            blocks.last().map_or(Ok(None), |(_, block)| signs::backend_file(self.old, &root.folder, block));
+        let completion = completion.unwrap_or_else(|why| {
+            self.attention(&root.folder, format!("{why}, so the recipe does not name it"));
+            None
+        });
         let local = match blocks[..] {
             [] => Some((root.state.clone(), root.working.join("terraform.tfstate.d"))),
             [(file, block)] if block.label(0) == "local" => {
-                let setting = |name, default| self.local_setting(root, (file, block), name, recorded, default);
+                let setting = |name, default| {
+                    let given = completion.as_ref().and_then(|(_, file)| file.body().value(name)?.as_str());
+                    self.local_setting(root, (file, block), name, recorded[name].as_str().or(given), default)
+                };
                 Some((setting("path", "terraform.tfstate")?, setting("workspace_dir", "terraform.tfstate.d")?))
             }
             _ => None,
@@ -58,18 +71,28 @@ impl<'a> Carrier<'_, 'a> {
         match &local {
             Some((state, workspaces)) => {
                 let home = format!("state/{}.tfstate", root.name);
+                outcome.state = Some(origin.real(state));
                 self.state(root, state, &home, &mut outcome)?;
                 for name in
                     origin.entries(workspaces).iter().map(|entry| &entry.name).filter(|_| root.working == root.folder)
                 {
                     let home = format!("{home}.d/{name}/terraform.tfstate");
+                    outcome.workspaces.push(name.clone());
                     self.state(root, &workspaces.join(name).join("terraform.tfstate"), &home, &mut outcome)?;
                 }
             }
             None => {
-                blocks.iter().for_each(|&(file, block)| outcome.backend.push(self.remote(root, file, block, recorded)))
+                if let Some((path, _)) = &completion {
+                    outcome.backend_files.push(values::commit(self.old, path, self.draft)?);
+                    self.notes.add(Topic::Committed, origin.name(&origin.real(path)), &outcome.backend_files[0]);
+                }
+                let completion = completion.as_ref().map(|(_, file)| *file);
+                for &(file, block) in &blocks {
+                    outcome.backend.push(self.remote(root, (file, block), completion, recorded));
+                }
             }
         }
+        outcome.engine = signs::engine(origin, &root.working, outcome.state.as_ref().unwrap_or(&root.state));
         let selected = origin.read(&root.working.join(".terraform/environment"), 1024).unwrap_or_default();
         if let name = String::from_utf8_lossy(&selected).trim()
             && !matches!(name, "" | "default")
@@ -79,14 +102,15 @@ impl<'a> Carrier<'_, 'a> {
                 format!("workspace `{name}` was selected here; run with `TF_WORKSPACE={name}`"),
             );
         }
-        let lock = root.working.join(LOCK_FILE);
+        let lock = root.working.join(PROVIDER_LOCK);
         if origin.kind(&lock) == FileKind::File {
             self.draft.add(
-                Path::new(blueprint::FOLDER).join(&root.name).join(LOCK_FILE),
+                Path::new(blueprint::FOLDER).join(&root.name).join(PROVIDER_LOCK),
                 Content::Copy(origin.real(&lock)),
             )?;
         }
-        values::carry(self.old, root, self.draft, self.notes)?;
+        outcome.var_files = values::carry(self.old, root, self.draft, self.notes)?;
+        self.tests(root, &root.folder)?;
         self.extras(root, &root.folder)?;
         Ok(outcome)
     }
@@ -95,22 +119,18 @@ impl<'a> Carrier<'_, 'a> {
         self.notes.add(Topic::Attention, self.old.origin.name(path), text);
     }
 
-    fn json(&self, path: &Path) -> Option<Value> {
-        serde_json::from_slice(&self.old.origin.read(path, MAX_STATE_SIZE).ok()?).ok()
-    }
-
     /// Where a `local` backend kept its state or its workspaces. A guess might start from an empty state.
     fn local_setting(
         &self,
         root: &Root<'a>,
         (file, block): (&'a File, &'a Block),
         name: &str,
-        recorded: &Value,
+        given: Option<&str>,
         default: &str,
     ) -> Result<PathBuf> {
         let written = block.body.value(name);
         let value = written.map(|expr| values::Loaded::of(self.old, root).evaluate(self.old, file, expr));
-        match (recorded[name].as_str().or(value.as_ref().and_then(|value| value.as_str())), written) {
+        match (given.or(value.as_ref().and_then(|value| value.as_str())), written) {
             (None, Some(expr)) => {
                 let (path, line) = (&file.source().name, file.source().line_of(expr.span.start()));
                 bail!(
@@ -122,9 +142,16 @@ impl<'a> Carrier<'_, 'a> {
         }
     }
 
-    fn remote(&mut self, root: &Root, file: &File, block: &Block, recorded: &Value) -> String {
+    fn remote(
+        &mut self,
+        root: &Root,
+        (file, block): (&File, &Block),
+        completion: Option<&File>,
+        recorded: &Value,
+    ) -> String {
+        let bodies = || completion.iter().map(|file| file.body()).chain([&block.body]);
         let is_written =
-            |name: &str| block.body.attribute(name).is_some() || block.body.blocks_of(name).next().is_some();
+            |name: &str| bodies().any(|it| it.attribute(name).is_some() || it.blocks_of(name).next().is_some());
         let settings = recorded.as_object().into_iter().flatten();
         let added: Vec<&String> =
             settings.filter(|(name, value)| !value.is_null() && !is_written(name)).map(|(name, _)| name).collect();
@@ -133,7 +160,7 @@ impl<'a> Carrier<'_, 'a> {
                 &root.folder,
                 format!("`init` was given the backend's {}; pass the same with `--backend-config`", listed(added)),
             );
-        } else if block.body.attributes.is_empty() && block.body.blocks.is_empty() {
+        } else if bodies().all(|body| body.attributes.is_empty() && body.blocks.is_empty()) {
             self.attention(
                 &root.folder,
                 "its backend block is empty; pass what `init` was given with `--backend-config`",
@@ -168,7 +195,7 @@ impl<'a> Carrier<'_, 'a> {
             outcome.doubts.push(format!("`{name}` is locked; if an engine is running, import again when it is done"));
         }
         self.notes.add(Topic::Carried, name, home);
-        outcome.resources.extend(self.json(path).iter().flat_map(resources));
+        outcome.resources.extend(signs::json(origin, path).iter().flat_map(resources));
         let backup = real.with_added_extension("backup");
         if origin.kind(&backup) == FileKind::File {
             self.draft.add(format!("{home}.backup"), Content::Copy(origin.real(&backup)))?;
@@ -176,34 +203,91 @@ impl<'a> Carrier<'_, 'a> {
         self.draft.add(home, Content::Copy(real))
     }
 
+    /// An engine finds tests in the root module's folder and in its `tests`, so they go into the blueprint's.
+    fn tests(&mut self, root: &Root, folder: &Path) -> Result<()> {
+        let origin = self.old.origin;
+        for entry in origin.entries(folder).iter().filter(|entry| !files::is_hidden(&entry.name)) {
+            let (path, is_inside) = (folder.join(&entry.name), folder != root.folder);
+            let has_tests = || entry.name == "tests" && origin.entries(&path).iter().any(|it| is_test(&it.name));
+            match entry.kind {
+                _ if origin.why_private(&path).is_some() || !origin.holds(&origin.real(&path)) => {}
+                FileKind::Folder if (is_inside && !entry.is_link) || (!is_inside && has_tests()) => {
+                    self.tests(root, &path)?
+                }
+                FileKind::File
+                    if is_test(&entry.name)
+                        || (is_inside && (!is_private(&entry.name) || origin.is_committed(&path))) =>
+                {
+                    let home = Path::new(blueprint::FOLDER).join(&root.name).join(files::relative(&path, &root.folder));
+                    self.draft.add(home, Content::Copy(origin.real(&path)))?;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
     /// Values, states and backend settings that an engine used only when it was told to.
     fn extras(&mut self, root: &Root, folder: &Path) -> Result<()> {
         let origin = self.old.origin;
         for entry in origin.entries(folder).iter().filter(|entry| !files::is_hidden(&entry.name)) {
             let path = folder.join(&entry.name);
-            let (top, advice) = match entry.kind {
-                FileKind::Folder if !entry.is_link && !origin.holds_terraform(&path) => {
-                    self.extras(root, &path)?;
-                    continue;
-                }
-                FileKind::File if root.values.contains(&path) || self.claimed.contains_key(&origin.real(&path)) => {
-                    continue;
-                }
-                FileKind::File if is_values(&entry.name) => ("vars", "pass it with `--var-file`"),
-                FileKind::File if entry.name.ends_with(".tfbackend") => ("vars", "pass it with `--backend-config`"),
-                FileKind::File
-                    if entry.name.ends_with(".tfstate") && path.metadata().is_ok_and(|file| file.len() > 0) =>
-                {
-                    ("state", "if it is the live state, put it in the place of the recipe's")
-                }
-                _ => continue,
-            };
-            let home = format!("{top}/{}.other/{}", root.name, files::relative(&path, &root.folder));
-            self.attention(&path, format!("no engine uses it unasked; it is now `{home}`: {advice}"));
-            self.draft.add(home, Content::Copy(origin.real(&path)))?;
+            if entry.kind == FileKind::Folder && !entry.is_link && !origin.holds_terraform(&path) {
+                self.extras(root, &path)?;
+            } else if entry.kind == FileKind::File && !root.values.contains(&path) {
+                self.extra(&path, &format!("{}.other/{}", root.name, files::relative(&path, &root.folder)))?;
+            }
         }
         Ok(())
     }
+
+    /// The same for those that lie in no folder with code. It comes after all roots.
+    pub fn strays(&mut self) -> Result<()> {
+        let origin = self.old.origin;
+        for (folder, entries) in files::folders(origin, &origin.root, &|_| false) {
+            let is_code = origin.holds_terraform(&folder) && !self.is_shared(&folder);
+            for entry in entries.iter().flatten().filter(|entry| entry.kind == FileKind::File && !is_code) {
+                let path = folder.join(&entry.name);
+                self.extra(&path, &format!("other/{}", origin.name(&path)))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_shared(&self, folder: &Path) -> bool {
+        self.old.files(folder).iter().any(|file| self.draft.is_made_of(&folder.join(&file.name)))
+    }
+
+    /// `private` is its path in a private folder, should it need one.
+    fn extra(&mut self, path: &Path, private: &str) -> Result<()> {
+        let (origin, name) = (self.old.origin, file_name(path));
+        let (top, advice) = match () {
+            () if self.draft.is_made_of(&origin.real(path)) || self.claimed.contains_key(&origin.real(path)) => {
+                return Ok(());
+            }
+            () if signs::is_backend_file(&name) => {
+                ("vars", "pass it with `--backend-config`, or name it in `backend_files`")
+            }
+            () if is_values(&name) => ("vars", "pass it with `--var-file`, or name it in `var_files`"),
+            () if name.ends_with(".tfstate") && path.metadata().is_ok_and(|file| file.len() > 0) => {
+                ("state", "if it is a live state, put it in the place of its recipe's")
+            }
+            () => return Ok(()),
+        };
+        let (home, advice) = if top == "vars" && origin.is_committed(path) {
+            (values::commit(self.old, path, self.draft)?, advice)
+        } else {
+            let home = format!("{top}/{private}");
+            self.draft.add(&home, Content::Copy(origin.real(path)))?;
+            (home, advice.split(", or name").next().unwrap_or(advice))
+        };
+        self.attention(path, format!("no engine uses it unasked; it is now `{home}`: {advice}"));
+        Ok(())
+    }
+}
+
+pub fn is_test(name: &str) -> bool {
+    [".tftest.", ".tofutest.", ".tfmock."].iter().any(|part| name.contains(part))
 }
 
 /// The addresses of the managed resources in a state of today's format or of Terraform 0.11's, without instance keys.

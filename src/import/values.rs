@@ -1,4 +1,4 @@
-//! Carries a root's values over as one file. No value is ever shown.
+//! Carries a root's values over: the committed ones as `var_files`, and the rest as one private file. No value is shown.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -9,10 +9,10 @@ use anyhow::{Result, anyhow};
 use super::draft::{Content, Draft};
 use super::layout::{Old, Root};
 use super::notes::{Notes, Topic};
-use super::origin::Origin;
+use super::origin::{Origin, is_values};
 use crate::analysis::{Analyzer, Location};
 use crate::base::Engine;
-use crate::base::files::{FileKind, Files};
+use crate::base::files::{self, FileKind, Files};
 use crate::base::source::Span;
 use crate::config::{Argument, File, Module, Unit};
 use crate::eval::root::Defaults;
@@ -20,6 +20,9 @@ use crate::eval::root::Inputs;
 use crate::project::values::{in_files, read};
 use crate::syntax::{self, Dialect, Edits, Expr, ExprKind, quote};
 use crate::value::Value;
+
+/// Holds the values and backend settings that were committed.
+const COMMITTED: &str = "values";
 
 /// The files of values that an engine loads from the folder in which it runs, weakest first.
 pub fn loaded_unasked(origin: &Origin, folder: &Path) -> Vec<PathBuf> {
@@ -60,25 +63,70 @@ impl<'a> Loaded<'a> {
     }
 }
 
-pub fn carry(old: Old, root: &Root, draft: &mut Draft, notes: &mut Notes) -> Result<()> {
+/// The files of values in the tree that an engine uses only when it is told to.
+pub fn given_by_name<'a>(old: Old<'a>) -> Vec<(PathBuf, &'a File)> {
+    let mut found = Vec::new();
+    for (folder, entries) in files::folders(old.origin, &old.origin.root, &|_| false) {
+        let names = entries.iter().flatten().filter(|it| it.kind == FileKind::File && is_values(&it.name));
+        let unasked =
+            if old.origin.holds_terraform(&folder) { loaded_unasked(old.origin, &folder) } else { Vec::new() };
+        let paths = names.map(|entry| folder.join(&entry.name)).filter(|path| !unasked.contains(path));
+        found.extend(
+            paths
+                .filter(|path| old.origin.why_private(path).is_none())
+                .map(|path| (path.clone(), read(old.loader, &path))),
+        );
+    }
+    found
+}
+
+/// Copies a committed file of settings to the one place that it has in the project, and gives that.
+pub fn commit(old: Old, path: &Path, draft: &mut Draft) -> Result<String> {
+    let real = old.origin.real(path);
+    let name = old.origin.name(&real);
+    let home = format!(
+        "{COMMITTED}/{}",
+        name.strip_prefix("values/").filter(|it| !old.origin.exists(&old.origin.root.join(it))).unwrap_or(&name)
+    );
+    draft.add(&home, Content::Copy(real)).map(|()| home)
+}
+
+/// Gives the recipe's `var_files`.
+pub fn carry(old: Old, root: &Root, draft: &mut Draft, notes: &mut Notes) -> Result<Vec<String>> {
     let origin = old.origin;
     let (paths, broken): (Vec<&PathBuf>, Vec<&PathBuf>) =
         root.values.iter().partition(|path| origin.kind(path) == FileKind::File);
     for path in broken {
         notes.add(Topic::BrokenLink, origin.name(path), "it leads to no file, so its values are missing");
     }
-    let files: Vec<&File> = paths.iter().map(|path| read(old.loader, path)).collect();
+    let all: Vec<(&PathBuf, &File)> = paths.into_iter().map(|path| (path, read(old.loader, path))).collect();
+    let (shared, private): (Vec<_>, Vec<_>) = all.iter().copied().partition(|(path, file)| {
+        origin.is_committed(path)
+            && file.diagnostics().is_empty()
+            && origin.real(path).extension().is_some_and(|it| it == "json") == file.role.json
+    });
+    let mut var_files = Vec::new();
+    for (path, _) in &shared {
+        var_files.push(commit(old, path, draft)?);
+        notes.add(Topic::Committed, origin.name(&origin.real(path)), &var_files[var_files.len() - 1]);
+    }
     let mut home = format!("vars/{}.tfvars", root.name);
-    let content = match files[..] {
-        [] => return Ok(()),
-        [only] => {
+    let content = match private[..] {
+        [] => return Ok(var_files),
+        [(path, only)] if shared.is_empty() => {
             home += if only.role.json { ".json" } else { "" };
-            without_repeats(only, old.engine).map_or_else(|| Content::Copy(origin.real(paths[0])), Content::Text)
+            without_repeats(only, old.engine).map_or_else(|| Content::Copy(origin.real(path)), Content::Text)
         }
-        _ => Content::Text(merged(&files)?),
+        _ => Content::Text(merged(
+            &Vec::from_iter(all.iter().map(|it| it.1)),
+            &Vec::from_iter(private.iter().map(|it| it.1)),
+        )?),
     };
-    paths.iter().for_each(|path| notes.add(Topic::Carried, origin.name(path), &home));
-    draft.add(home, content)
+    for (path, _) in private {
+        notes.add(Topic::Carried, origin.name(path), &home);
+        draft.note_source(&origin.real(path), Path::new(&home));
+    }
+    draft.add(home, content).map(|()| var_files)
 }
 
 /// The old scripts appended a line on every run, and Terraform 0.11 took the last. The others become comments.
@@ -96,10 +144,10 @@ fn without_repeats(file: &File, engine: Engine) -> Option<String> {
     edits.touch(whole).then(|| edits.apply(&source.text, whole))
 }
 
-/// The files one after another, less each value that a later one replaces.
-fn merged(files: &[&File]) -> Result<String> {
+/// The files one after another, less each value that a later one of `all` replaces.
+fn merged(all: &[&File], files: &[&File]) -> Result<String> {
     let mut last = BTreeMap::new();
-    for file in files {
+    for file in all {
         if let Some(fault) = file.diagnostics().first().filter(|_| file.is_incomplete()) {
             let (name, line) = (&file.source().name, fault.place.start().line);
             return Err(anyhow!(
@@ -118,7 +166,7 @@ fn merged(files: &[&File]) -> Result<String> {
         } else {
             let mut edits = Edits::default();
             for value in values.filter(|value| !counts(value)) {
-                edits.replace(value.span(), format!("# `{}` is set further down.", value.name));
+                edits.replace(value.span(), format!("# `{}` is set by a later file.", value.name));
             }
             edits.apply(&source.text, Span::new(0, source.text.len()))
         };

@@ -22,8 +22,13 @@ impl Staging<'_, '_> {
         self.recipe.stages.get(index).map_or("", |stage| stage.name)
     }
 
+    /// Whether the user keeps this file in the blueprint's folder.
+    pub fn is_own(&self, unit: Unit) -> bool {
+        unit.file.is_in_place && unit.file.folder == self.recipe.folder_in(self.library.project())
+    }
+
     pub fn owner(&self, unit: Unit) -> String {
-        self.library.name_of(&unit.file.folder)
+        if self.is_own(unit) { self.recipe.folder() } else { self.library.name_of(&unit.file.folder) }
     }
 }
 

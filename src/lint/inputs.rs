@@ -27,6 +27,7 @@ pub fn check<'a>(context: &Context<'_, 'a>, staging: &Staging<'_, 'a>, findings:
             );
         }
     }
+    own_files(context, staging, findings);
     steps(context, staging, findings);
     if context.is_legacy() {
         unparsed_blocks(context, staging, findings);
@@ -39,6 +40,21 @@ pub fn check<'a>(context: &Context<'_, 'a>, staging: &Staging<'_, 'a>, findings:
     {
         let message = format!("names that start with `{RESERVED_PREFIX}` are kept for generated code");
         findings.push(object.stage(), Diagnostic::error(Code::ReservedName, object.place(), message).help("rename it"));
+    }
+}
+
+/// Binding a variable rewrites its declaration and each use of it, and a user's own file is never rewritten.
+fn own_files<'a>(context: &Context<'_, 'a>, staging: &Staging<'_, 'a>, findings: &mut Findings) {
+    for input in context.module.all(Kind::Input).filter(|_| staging.recipe.is_placed()) {
+        let variable = input.address.with_kind(Kind::Variable);
+        let layers = context.module.get(variable).into_iter().flat_map(|object| object.layers().iter());
+        let uses = context.module.uses().map(|(_, found)| found).filter(|found| found.address() == Some(variable));
+        let mut places = layers.map(|it| (it.unit, it.place())).chain(uses.map(|it| (it.unit, it.place())));
+        if let Some((_, place)) = places.find(|(unit, _)| staging.is_own(*unit)) {
+            let message = format!("a file of your own has `{variable}`, so the recipe cannot bind it");
+            let error = Diagnostic::error(Code::InvalidInput, input.place(), message).also(place, "that file");
+            findings.push(input.stage(), error.help("move that code into a module of the library"));
+        }
     }
 }
 

@@ -85,7 +85,8 @@ pub fn on_root<'a>(root: &Context<'_, 'a>, analysis: &RootAnalysis<'_, 'a>, find
     }
     if matches!(root.part, Part::Root | Part::Recipe(_)) {
         versions::check(root, findings);
-        if analysis.environment.location().found_below.is_none() {
+        let location = analysis.environment.location();
+        if location.found_below.is_none() && !location.is_detached {
             child_blocks::ephemeral_outputs(root, findings);
         }
     }

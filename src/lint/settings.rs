@@ -86,14 +86,26 @@ fn blocks(context: &Context, findings: &mut Findings) {
         }
     };
     single(&settings.encryptions);
-    if context.staging().is_none() {
-        single(&settings.backends);
-        if !context.is_legacy() {
-            single(&settings.required_providers);
-        }
-        return;
+    // A blueprint has the requirements of its modules in one block, but a user's own files stay as they are.
+    let is_merged = |unit: &Unit| match context.staging() {
+        Some(staging) => !staging.is_own(*unit),
+        None => context.node.is_in_place && context.node.folder.is_some_and(|folder| folder.path != unit.file.folder),
+    };
+    let unmerged: Vec<_> = settings.required_providers.iter().copied().filter(|(unit, _)| !is_merged(unit)).collect();
+    if !context.is_legacy() {
+        single(&unmerged);
     }
-    for (unit, block) in &settings.backends {
+    let Some(recipe) = context.staging().map(|staging| staging.recipe) else { return single(&settings.backends) };
+    let (allowed, refused): (Vec<_>, Vec<_>) =
+        settings.backends.iter().partition(|(unit, _)| recipe.is_placed() && unit.file.is_in_place);
+    single(&allowed);
+    let declared = recipe.placement.backend.filter(|_| !recipe.placement.is_backend_in_code);
+    for ((unit, block), (file, first)) in allowed.iter().zip(declared) {
+        let message = format!("the recipe has a `{}` block already", first.kind);
+        let error = Diagnostic::error(Code::DuplicateDeclaration, unit.place(block.header), message);
+        findings.push(0, error.also(file.place(first.header), "that one").help("keep one of the two"));
+    }
+    for (unit, block) in refused {
         let diagnostic = Diagnostic::error(
             Code::BackendInModule,
             unit.place(block.header),

@@ -46,7 +46,7 @@ fn fault(loader: &Loader, project: &Path, mention: &Mention, path: &Path) -> Opt
         let hint = spelling::hint(&own, loader.list(folder).iter().flatten().map(|entry| entry.name.as_str()));
         let help = hint.unwrap_or_else(|| "paths start at the project's root".to_owned());
         return Some(error(Code::UnreadableFile, format!("there is no file `{name}`")).help(help));
-    } else if is_so(&|path| disk.is_ignored(path)) {
+    } else if is_so(&|path| disk.is_left_out(path)) {
         "is ignored by git"
     } else if is_so(&|path| disk.is_filtered(path)) {
         "goes through a git filter, such as git-crypt"

@@ -13,6 +13,11 @@ const COPIES: &str = "files";
 /// Folders that hold secrets, state or generated files. Nothing is copied out of them.
 pub const PRIVATE_FOLDERS: [&str; 5] = ["vars", "state", BLUEPRINTS, ".assemble", ".git"];
 
+/// Folders at the top that have a meaning of their own, and so hold no blueprint.
+pub const RESERVED_FOLDERS: [&str; 6] = [library::FOLDER, super::recipe::FOLDER, "vars", "state", WORK, ".git"];
+/// Starts the name of each file that hands a user's value to the engine.
+pub const PRIVATE_VALUES: &str = "zz-private";
+
 fn with_top(path: &str, old: &str, new: &str) -> String {
     match path.strip_prefix(old) {
         Some(rest) if rest.is_empty() || rest.starts_with('/') => format!("{new}{rest}"),

@@ -165,11 +165,14 @@ impl<'a> ValueFiles<'a> {
             let message = format!("both this file and `{}` hold the values of `{name}`", found[0]);
             Diagnostic::error(Code::NameCollision, Place::path(second), message).help("merge them into one")
         };
-        let Self { mut files, .. } = Self::of_folder(loader, &project.join(layout::BLUEPRINTS).join(name), supplied);
+        let Self { mut files, .. } = Self::of_folder(loader, &recipe.folder_in(project), supplied);
         let given = files.split_off(files.len() - supplied.files.len());
-        files.retain(|file| !committed::is_generated(&file.name));
+        files.retain(|file| {
+            !committed::is_generated(&file.name)
+                && !file.name.trim_start_matches('~').starts_with(layout::PRIVATE_VALUES)
+        });
         let (shared, mut diagnostics) = committed::read(loader, project, &recipe.placement.var_files);
-        let at = files.iter().take_while(|file| !file.name.contains(".auto.")).count();
+        let at = files.iter().take_while(|file| !file.name.contains(".auto.") || file.name.as_str() < "01-").count();
         files.splice(at..at, shared);
         files.extend(found.iter().map(|path| read(loader, &project.join(path))).chain(given));
         let home = found.first().cloned().unwrap_or_else(|| format!("vars/{name}.tfvars"));

@@ -7,7 +7,6 @@ use super::{BOLD, table};
 use crate::author::Stock;
 use crate::base::Engine;
 use crate::base::diagnostic::{counted, has_errors};
-use crate::blueprint;
 use crate::check::{Options, Workspace};
 use crate::project::recipe::Recipe;
 
@@ -37,7 +36,8 @@ pub fn recipes_as_json(recipes: &[Recipe], workspace: &Workspace, options: &Opti
             "name": recipe.name,
             "description": recipe.description,
             "file": recipe.file.source().name,
-            "blueprint": format!("{}/{}", blueprint::FOLDER, recipe.name),
+            "blueprint": recipe.folder(),
+            "child_module": recipe.is_child_module(),
             "engine": Engine::NAMED.iter().find(|(_, engine)| *engine == recipe.engine).map(|(name, _)| name),
             "stages": Vec::from_iter(recipe.stages.iter().map(|stage| stage.name)),
             "depends_on": std::collections::BTreeSet::from_iter(producers),

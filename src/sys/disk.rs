@@ -1,13 +1,15 @@
 //! [`Files`] on the real disk.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fs::{self, File, FileType};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::git;
 use super::gitignore::Ignores;
-use crate::base::files::{Entry, FileKind, Files};
+use crate::base::files::{self, Entry, FileKind, Files};
 use crate::base::unicode::composed;
 
 #[derive(Default)]
@@ -15,17 +17,18 @@ pub struct Disk {
     /// The first whose folder holds a path decides whether git ignores it.
     ignores: Vec<Ignores>,
     is_project: bool,
+    tracked: OnceLock<BTreeSet<PathBuf>>,
 }
 
 impl Disk {
     pub fn in_project(root: &Path) -> Self {
-        Self { ignores: vec![Ignores::new(root)], is_project: true }
+        Self { ignores: vec![Ignores::new(root)], is_project: true, ..Self::default() }
     }
 
     /// For plain folders, whose code may reach anywhere in their repositories.
     pub fn around(folders: &[PathBuf]) -> Self {
         let roots = folders.iter().map(PathBuf::as_path).chain(folders.iter().map(|folder| git::top(folder)));
-        Self { ignores: roots.map(Ignores::new).collect(), is_project: false }
+        Self { ignores: roots.map(Ignores::new).collect(), ..Self::default() }
     }
 
     /// A path as the disk spells its accents. A blueprint's copies have composed names, so in a project code finds a
@@ -62,6 +65,11 @@ pub fn is_executable(metadata: &fs::Metadata) -> bool {
 #[cfg(not(unix))]
 pub fn is_executable(_: &fs::Metadata) -> bool {
     false
+}
+
+/// Makes a symbolic link whose text is the way from its own folder to `target`.
+pub fn link(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(files::relative(target, link.parent().unwrap_or(link)), link)
 }
 
 impl Files for Disk {
@@ -114,6 +122,11 @@ impl Files for Disk {
 
     fn is_executable(&self, path: &Path) -> bool {
         fs::metadata(self.spelled(path)).is_ok_and(|metadata| is_executable(&metadata))
+    }
+
+    fn is_tracked(&self, path: &Path) -> bool {
+        let list = || self.ignores.first().and_then(|ignores| git::tracked(&ignores.root).ok()).unwrap_or_default();
+        self.tracked.get_or_init(list).contains(path)
     }
 
     fn is_filtered(&self, path: &Path) -> bool {

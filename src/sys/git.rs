@@ -1,5 +1,6 @@
-//! Asks git what has changed.
+//! Asks git what it tracks, and what has changed.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -27,6 +28,26 @@ pub fn commit(folder: &Path, reference: &str, flag: &str) -> Result<String> {
              In CI, fetch it first: `fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab."
         )
     })
+}
+
+fn paths(folder: &Path, arguments: &[&str]) -> Result<BTreeSet<PathBuf>> {
+    let output = run(folder, arguments)?;
+    let names = output.split(|byte| *byte == 0).filter(|name| !name.is_empty());
+    Ok(names.map(|name| folder.join(&*String::from_utf8_lossy(name))).collect())
+}
+
+/// The files below a folder that git tracks.
+pub fn tracked(folder: &Path) -> Result<BTreeSet<PathBuf>> {
+    paths(folder, &["ls-files", "-z"])
+}
+
+/// The files below a folder that are changed, staged or new, less those that git ignores.
+pub fn uncommitted(folder: &Path) -> Result<BTreeSet<PathBuf>> {
+    let mut all = paths(folder, &["ls-files", "-z", "--others", "--exclude-standard"])?;
+    for staged in [&["--cached"][..], &[]] {
+        all.extend(paths(folder, &[&["diff", "--name-only", "-z", "--no-renames", "--relative"], staged].concat())?);
+    }
+    Ok(all)
 }
 
 /// The files under `root` that differ from where `HEAD` branched off `reference`, committed or not.

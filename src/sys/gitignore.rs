@@ -33,6 +33,11 @@ fn decide<'r>(rules: impl Iterator<Item = &'r Gitignore>, path: &Path, is_folder
         .is_some_and(|verdict| verdict.is_ignore())
 }
 
+/// A path as a pattern that matches it alone.
+pub fn literal(path: &str) -> String {
+    path.chars().map(|c| if "\\*?[ ".contains(c) { format!("\\{c}") } else { c.to_string() }).collect()
+}
+
 /// Whether a `.gitattributes` gives the file a `filter`. Its patterns are those of ignore rules.
 pub fn is_filtered(path: &Path) -> bool {
     let filters = |folder: &Path| {

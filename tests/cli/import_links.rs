@@ -95,7 +95,7 @@ fn paths_keep_leading_to_the_same_files() {
         {"output": {"size": {"value": "${file(\"size.txt\")}${file(\"${path.root}/motd.txt\")}"}}}
         "#,
     );
-    import(&sandbox).succeeds().says("no code was seen to read `notes.md`").never_says("changes with");
+    import(&sandbox).succeeds().says("no code was seen to read `notes.md`").never_says("changes, or may");
     let reads = r#"[file("${local.root_folder}/size.txt"), file("${path.module}/banner.txt"), file("${local.root_folder}/${local.motd}"), "size.txt"]"#;
     assert_holds(&sandbox, "new/library/shared/app.tf", reads);
     assert_holds(&sandbox, "new/library/shared/app.tf", "sh ${path.module}/../bin/go.sh > ../../bin/log.txt");
@@ -130,7 +130,7 @@ fn computed_paths_are_followed_where_they_can_be() {
         "#,
     );
     sandbox.link("old/web/names.tf", "../shared/names.tf");
-    import(&sandbox).succeeds().says("wrote 1 blueprint").never_says("changes with");
+    import(&sandbox).succeeds().says("wrote 1 blueprint").never_says("changes, or may");
     let main = "new/library/web/main.tf";
     assert_holds(
         &sandbox,
@@ -138,7 +138,7 @@ fn computed_paths_are_followed_where_they_can_be() {
         r#"[file("${path.module}/${each.value}"), file("${path.module}/${local.folder}/a.txt")]"#,
     );
     assert_holds(&sandbox, main, "text   = \"${path.module}/texts/a.txt\"\n  label  = \"texts/a.txt\"");
-    assert_holds(&sandbox, "new/library/shared/names.tf", "basename(abspath(local.root_folder))");
+    assert_holds(&sandbox, "new/library/shared/names.tf", "basename(path.cwd)");
 }
 
 #[test]
@@ -333,10 +333,11 @@ fn each_argument_whose_value_changes_is_listed() {
     sandbox.write("old/envs/dev/main.tf", "resource \"terraform_data\" \"text\" {\r\n  input = <<A\r\nx\r\nA\r\n}\r\n");
     import(&sandbox)
         .succeeds()
-        .says("module.job.terraform_data.job.triggers_replace changes with `path.module` (library/job/main.tf:2)")
-        .says("terraform_data.echo.input changes with `path.module`")
+        .says("module.job.terraform_data.job.triggers_replace changes, or may (library/job/main.tf:2)")
+        .says("terraform_data.echo.input changes, or may")
         .says("terraform_data.text.input changes, as its heredoc's CRLF")
-        .never_says("terraform_data.content");
+        .never_says("terraform_data.content")
+        .never_says("no state has to move");
 }
 
 #[test]

@@ -83,8 +83,9 @@ impl Renaming {
                 ensure!(!path(&new).exists(), "`vars/{new}.{ending}` is there already, so nothing was moved");
                 stems.iter().try_for_each(|stem| renaming.add(project, &path(stem), &path(&new)))?;
             }
-            for folder in [BLUEPRINTS, WORK].map(|folder| root.join(folder)) {
-                renaming.add_folder(project, &workspace, &folder, (&old, &new))?;
+            let stays = family.iter().any(|recipe| recipe.name == old && recipe.placement.blueprint.is_some());
+            for folder in [BLUEPRINTS, WORK].into_iter().filter(|folder| !stays || *folder == WORK) {
+                renaming.add_folder(project, &workspace, &root.join(folder), (&old, &new))?;
             }
         }
         let edited = renaming.rewrites.iter().map(|it| (it.path.clone(), it.new.clone()));
@@ -92,7 +93,8 @@ impl Renaming {
         let loader = workspace.loader.revised(Arc::new(Moved { below, moves: renaming.moves.clone() }));
         let after = Workspace::new(&loader, root);
         renaming.stale = proof::same_objects(&workspace, &after, &renaming.names, options)?;
-        renaming.stale.retain(|name| loader.files().kind(&root.join(BLUEPRINTS).join(name)) == FileKind::Folder);
+        let is_built = |recipe: Recipe| loader.files().kind(&recipe.folder_in(root)) == FileKind::Folder;
+        renaming.stale.retain(|name| after.catalog.find(name).is_ok_and(is_built));
         for (recipe, (_, new)) in family.iter().zip(renaming.names.clone()) {
             let Ok(renamed) = after.catalog.find(&new) else { continue };
             let backends = [

@@ -32,6 +32,12 @@ pub fn same_objects(
         let Some((position, new)) = after.position(name).map(|at| (at, &after.roster()[at])) else {
             bail!("`{name}` would not be a recipe, so nothing was moved");
         };
+        ensure!(
+            !old.is_placed() || old.folder() == new.folder(),
+            "the folder `{}` is named after the recipe, and does not move with it, so nothing was moved\n\
+             Write that path as its `blueprint`, and then rename it.",
+            old.folder()
+        );
         let (was, checked) = (before.check(old, options), after.check(new, options));
         for (found, when) in
             [(&was.diagnostics, "has errors"), (&checked.diagnostics, "would have errors after the rename")]
@@ -61,7 +67,7 @@ pub fn same_objects(
             );
         }
         let sketch = before.traced_sketch(old, options);
-        if name.matches('/').count() != old.name.matches('/').count() {
+        if !old.is_placed() && name.matches('/').count() != old.name.matches('/').count() {
             ensure_no_way_out(&sketch, old, before.backend(old, options, Defaults::Trusted))?;
         }
         let sides = [Preview::of_recipe(old, sketch), Preview::of_recipe(new, after.traced_sketch(new, options))];

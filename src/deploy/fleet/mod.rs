@@ -179,13 +179,9 @@ impl<'a> Fleet<'_, 'a> {
             let mut options = Options { demand_values: is_planning, ..self.request.options.clone() };
             options.supplied.are_partial = may_come_from_elsewhere(recipe);
             options.machine = std::env::home_dir().filter(|_| is_planning);
-            options.workspace = is_planning.then(|| super::folder::coming_workspace(self.project.root(), &recipe.name));
+            options.workspace = is_planning.then(|| super::folder::coming_workspace(self.project.root(), recipe));
             if is_planning {
-                take_values(
-                    &flags,
-                    &self.project.root().join(crate::blueprint::FOLDER).join(&recipe.name),
-                    &mut options.supplied,
-                )?;
+                take_values(&flags, &recipe.folder_in(self.project.root()), &mut options.supplied)?;
                 self.request.carry_values(self.workspace, recipe, &mut options.supplied);
             }
             let Checked { module, diagnostics, .. } = self.workspace.check(recipe, &options);

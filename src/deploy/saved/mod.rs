@@ -80,7 +80,8 @@ impl Deployment<'_, '_> {
     /// The blueprint, the steps, and the files in the project that their commands name.
     fn code(&self) -> BTreeMap<String, String> {
         let generated = self.blueprint.files.iter().map(|(path, file)| (path.clone(), of_text(&file.bytes)));
-        let mut code: BTreeMap<_, _> = generated.collect();
+        let in_place = self.code_in_place().map(|(name, bytes)| (name, of_text(&bytes)));
+        let mut code: BTreeMap<_, _> = generated.chain(in_place).collect();
         for (step, placed) in self.steps().zip(&self.outline.steps) {
             let text = step.file.source().slice(step.block.header.to(step.block.inner));
             code.insert(format!("step {}", step.name), of_text(format!("{} {text}", placed.stage).as_bytes()));
@@ -129,14 +130,14 @@ impl Deployment<'_, '_> {
     /// The plan that the engine made last.
     pub(super) fn engine_plan(&self) -> Result<Option<EnginePlan>> {
         let Some((request, plan)) = self.last_plan.take() else { return Ok(None) };
-        let bytes = fs::read(self.folder.path.join(PLAN)).context("cannot read the engine's plan")?;
+        let bytes = fs::read(self.folder.private.join(PLAN)).context("cannot read the engine's plan")?;
         Ok(Some(EnginePlan { request, bytes: BASE64_STANDARD.encode(bytes), text: plan.text }))
     }
 
     pub(super) fn restore(&self, plan: &EnginePlan) -> Result<()> {
         self.configure(plan.request.loaded, self.overrides(&plan.request))?;
         let bytes = BASE64_STANDARD.decode(&plan.bytes).context("the saved plan is damaged")?;
-        folder::write_atomically(&self.folder.path.join(PLAN), &bytes, 0o600)
+        folder::write_atomically(&self.folder.private.join(PLAN), &bytes, 0o600)
     }
 
     /// Reads the state, and fails unless all is as it was for the plan. `is_spared` names producers that this run applies.

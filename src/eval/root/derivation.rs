@@ -7,11 +7,14 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHasher};
 
+use super::REMOTE_STATE;
 use super::site::Site;
 use super::walk::{Instance, Walk};
 use crate::addr::{Address, Kind, Reference, Subject};
+use crate::base::source::Span;
 use crate::config::{Argument, NodeId, Use};
-use crate::syntax::Step;
+use crate::eval::{Lookup, functions};
+use crate::syntax::{Expr, Step};
 use crate::value::{Marks, Value};
 
 #[derive(Clone, Default)]
@@ -20,6 +23,8 @@ pub struct Derivation {
     pub digest: u64,
     /// The resource blocks whose unknown attributes it reads. They are kept apart, since they may move.
     pub sources: BTreeSet<String>,
+    /// It reads a file whose path is not known, so the digest cannot have that file's content.
+    pub reads_unknown_file: bool,
 }
 
 impl Derivation {
@@ -35,7 +40,13 @@ impl Derivation {
 
     fn join(&mut self, other: &Self) {
         self.add(other.digest);
+        self.take_in(other);
+    }
+
+    /// All but the digest.
+    fn take_in(&mut self, other: &Self) {
         self.sources.extend(other.sources.iter().cloned());
+        self.reads_unknown_file |= other.reads_unknown_file;
     }
 }
 
@@ -66,11 +77,16 @@ impl<'w, 'e> Tracer<'w, 'e> {
         for (name, argument) in arguments {
             let (text, start) = (argument.text(), argument.expr.span.start());
             let mut code = text.as_bytes().to_vec();
+            let mut blank = |span: Span| {
+                let inside = span.start().saturating_sub(start)..span.end().saturating_sub(start);
+                code.get_mut(inside).into_iter().for_each(|part| part.fill(b' '));
+            };
+            let reads = self.follow_reads(site, name, argument, &mut found);
+            reads.iter().copied().for_each(&mut blank);
             for (used, reference) in site.object.uses.iter().filter_map(|it| Some((it, it.reference()?))) {
-                if argument.holds(used) {
+                if argument.holds(used) && !reads.iter().any(|read| read.contains(reference.span)) {
                     // What a name stands for counts, and not the name.
-                    let span = reference.span.start().saturating_sub(start)..reference.span.end().saturating_sub(start);
-                    code.get_mut(span).into_iter().for_each(|name| name.fill(b' '));
+                    blank(reference.span);
                     self.follow(site, used, reference, &mut found);
                 }
             }
@@ -80,12 +96,53 @@ impl<'w, 'e> Tracer<'w, 'e> {
         found
     }
 
+    /// What a file holds counts, and not the path to it. Gives the code for which that now stands.
+    fn follow_reads(
+        &self,
+        site: &Site<'w, 'e>,
+        name: &str,
+        argument: Argument<'e>,
+        found: &mut Derivation,
+    ) -> Vec<Span> {
+        let known = |expr: &Expr| {
+            let (value, faults) = site.attempt(argument.unit, |evaluator| evaluator.evaluate(expr));
+            (faults.is_empty() && value.is_wholly_known()).then_some(value)
+        };
+        let calls = site.object.uses.iter().filter(|used| argument.holds(used)).filter_map(|used| {
+            let call = used.call().filter(|call| functions::takes_path(functions::plain_name(&call.name)))?;
+            Some((Some(used.expr), call.arguments.first()?))
+        });
+        let is_state = name == "config" && site.object.address.type_name == REMOTE_STATE;
+        let state = argument.expr.field("path").filter(|_| is_state).map(|path| (None, path));
+        let mut spans: Vec<Span> = Vec::new();
+        for (call, path) in calls.chain(state) {
+            if spans.iter().any(|outer| outer.contains(path.span)) {
+                continue;
+            }
+            if let Some((call, value)) = call.and_then(|call| Some((call, known(call)?))) {
+                found.add_value(&value);
+                spans.push(call.span);
+                continue;
+            }
+            let host = self.walk.root.surroundings.host();
+            match known(path).and_then(|value| Some(host.read(value.as_str()?, value.marks()))) {
+                Some(Lookup::Found(bytes)) => {
+                    found.add(bytes);
+                    spans.push(path.span);
+                }
+                Some(_) => {}
+                None => found.reads_unknown_file = true,
+            }
+        }
+        spans
+    }
+
     /// The same for a block that cannot be expanded, with the code of the modules that it calls.
     pub fn of_block(&self, site: &Site<'w, 'e>) -> Derivation {
         let (mut found, mut seen) = (self.of(site, None), BTreeSet::new());
         let mut pending: Vec<NodeId> = site.instance.node.child_at(site.position).into_iter().collect();
         while let Some(node) = pending.pop().map(|id| &self.walk.root.tree[id]) {
-            node.folder.iter().flat_map(|folder| &folder.files).for_each(|file| found.add(&file.source().text));
+            node.module.units.iter().for_each(|unit| found.add(&unit.file.source().text));
             pending.extend(node.callees.iter().filter_map(|it| it.child).filter(|id| seen.insert(id.index())));
         }
         found
@@ -94,8 +151,6 @@ impl<'w, 'e> Tracer<'w, 'e> {
     fn follow(&self, site: &Site<'w, 'e>, used: &Use<'e>, reference: &Reference<'e>, found: &mut Derivation) {
         let (value, faults) = site.attempt(used.unit, |evaluator| evaluator.evaluate(used.expr));
         match reference.subject {
-            // A module's folder is where its files are, whatever its name.
-            Subject::Builtin("path", "module") => {}
             _ if faults.is_empty() && value.is_wholly_known() => found.add_value(&value),
             Subject::Builtin("each", _) if used.argument != "for_each" => found.join(&self.of(site, Some("for_each"))),
             Subject::Builtin(root, name) => found.add((root, name)),
@@ -125,7 +180,7 @@ impl<'w, 'e> Tracer<'w, 'e> {
             for position in named.map_or_else(|| module.outputs().map(|(at, _)| at).collect(), |at| vec![at]) {
                 let own = self.of_object(instance, position);
                 digests.insert(own.digest);
-                found.sources.extend(own.sources.iter().cloned());
+                found.take_in(&own);
             }
         }
         found.add(digests);

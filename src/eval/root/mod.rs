@@ -26,7 +26,6 @@ mod variables;
 mod walk;
 
 use std::cell::OnceCell;
-use std::path::Path;
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
@@ -34,7 +33,7 @@ use smol_str::SmolStr;
 use super::Host;
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::base::source::{Place, Span};
-use crate::config::{Argument, File, ModuleTree, NodeId, Object};
+use crate::config::{Argument, File, ModuleTree, Node, NodeId, Object};
 use crate::schema::{BlockSchema, Schema};
 use crate::syntax::Expr;
 use crate::value::{Marks, Value};
@@ -54,8 +53,8 @@ pub trait Surroundings {
     /// Its stage and its name.
     fn first_run_step(&self) -> Option<(usize, &str)>;
     fn schema(&self, node: NodeId, object: &Object) -> Option<(&Schema, &BlockSchema)>;
-    /// `path.module` of the files in this folder.
-    fn module_path(&self, node: NodeId, folder: &Path) -> String;
+    /// `path.module` in a file of this module.
+    fn module_path(&self, node: &Node, file: &File) -> Value;
     /// `recipe.name` and its like, and under `workspace` the one that the root is bound to.
     fn recipe(&self, attribute: &str) -> Option<&str>;
     fn producers(&self) -> Option<&dyn Producers>;

@@ -46,8 +46,7 @@ impl References<'_, '_, '_> {
             ("each", "key", Key::Each(key, _)) => key.clone(),
             ("each", "value", Key::Each(_, value)) => value.clone(),
             ("path", "module", _) if !self.site.object.is_from_recipe() => {
-                let path = surroundings.module_path(self.site.instance.node.id, &self.unit.file.folder);
-                Value::string(path).marked(Marks::MODULE_PATH)
+                surroundings.module_path(self.site.instance.node, self.unit.file)
             }
             ("path", "root", _) => working().map_or_else(some_string, |_| Value::string(".")),
             ("path", "cwd", _) => working().and_then(|folder| folder.to_str()).map_or_else(some_string, Value::string),

@@ -10,7 +10,6 @@ use crate::base::files;
 use crate::base::source::Place;
 use crate::config::File;
 use crate::config::{Argument, Unit};
-use crate::project::layout::BLUEPRINTS;
 use crate::syntax::Body;
 use crate::value::{Type, Value, convert};
 
@@ -67,8 +66,11 @@ fn settings<'a>(unit: Unit<'a>, body: &'a Body, evaluate: &dyn Fn(Argument<'a>) 
 impl Backend {
     /// `files` are its `backend_files`.
     pub fn of<'a>(recipe: &Recipe<'a>, files: &[&'a File], evaluate: &dyn Fn(Argument<'a>) -> Value) -> Self {
-        let folder = Path::new(BLUEPRINTS).join(&recipe.name);
+        let folder = recipe.folder_in(Path::new(""));
         let Some((file, block)) = recipe.placement.backend else {
+            if recipe.is_placed() {
+                return Self::new("local", Value::object(BTreeMap::new()), folder, recipe.workspace());
+            }
             let path = files::relative(Path::new(&local_state(&recipe.name)), &folder);
             let paths = [("path", path.clone()), ("workspace_dir", path + ".d")];
             let settings = Value::object(BTreeMap::from(paths.map(|(key, path)| (key.into(), Value::string(path)))));
@@ -235,6 +237,8 @@ pub struct StateUser {
     pub location: Location,
     /// No default that may yet be overridden goes into the location.
     pub is_certain: bool,
+    /// Its backend block stands in a Terraform file, and may well be completed by the scripts that ran it before.
+    pub is_adopted: bool,
     /// Its backend block, if it has one.
     pub place: Option<Place>,
 }
@@ -252,12 +256,19 @@ impl StateUser {
         let names = listed(sharing.iter().map(|user| &user.name));
         let other = places.find(|place| (&place.source.name, place.span) != (&first.source.name, first.span));
         let (severity, unless) = match is_certain {
+            _ if sharing.iter().all(|user| user.is_adopted) => {
+                (Severity::Warning, ", unless a workspace or `-backend-config` sets them apart")
+            }
             true => (Severity::Error, ""),
             false => (Severity::Warning, ", unless a default is overridden"),
         };
         let message = format!("{names} would share one state{unless}");
+        let remedy = match sharing.iter().any(|user| user.is_adopted) {
+            true => "give each its own `workspace` or `backend_files`",
+            false => "put `${recipe.name}` into the setting that names the state",
+        };
         let mut diagnostic = Diagnostic::new(severity, Code::SharedState, first, message)
-            .help("applying one would destroy what the other made; put `${recipe.name}` into the setting that names the state");
+            .help(format!("applying one would destroy what the other made; {remedy}"));
         diagnostic.related.extend(other.map(|place| (place, "the same state".to_owned())));
         Some(diagnostic)
     }

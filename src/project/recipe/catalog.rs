@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::resolve::resolve;
 use super::{FOLDER, Recipe};
@@ -19,7 +19,7 @@ use crate::project::library::Library;
 const EXTENSION: &str = ".hcl";
 
 pub struct Catalog<'a> {
-    loader: &'a Loader,
+    pub(super) loader: &'a Loader,
     pub library: Library<'a>,
     root: PathBuf,
     manifests: OnceLock<Vec<String>>,
@@ -124,6 +124,10 @@ impl<'a> Catalog<'a> {
             Diagnostic::error(Code::UnknownRecipe, Place::path(format!("{FOLDER}/{base}{EXTENSION}")), message)
         };
         let Some(file) = self.file(base).filter(|_| !is_only_included(base)) else {
+            // A shell completes the folder that a recipe names, too.
+            if let Some(recipe) = self.each().find(|recipe| recipe.is_placed() && recipe.folder() == name) {
+                return Ok(recipe);
+            }
             let recipes: Vec<String> =
                 self.manifests().iter().filter(|name| !is_only_included(name)).cloned().collect();
             let hint = match self.file(base) {
@@ -170,13 +174,22 @@ impl<'a> Catalog<'a> {
         fragments.flat_map(|file| super::manifest::Manifest::read(file, &self.library).diagnostics).collect()
     }
 
-    /// Whether some manifest may have a `local` backend. Looking for one needs no parsing.
+    /// Whether some manifest holds all these words. Looking for them needs no parsing.
+    pub(super) fn mentions(&self, words: &[&str]) -> bool {
+        let texts = self.manifests().iter().filter_map(|name| self.loader.text(&self.path(name)).ok());
+        texts.into_iter().any(|source| words.iter().all(|word| source.text.contains(word)))
+    }
+
+    /// Whether some recipe may keep a local state anywhere but in its own file under `state/`.
     pub fn may_have_local_backend(&self) -> bool {
-        let mentions_local = |name: &String| {
-            let source = self.loader.text(&self.root.join(format!("{name}{EXTENSION}")));
-            source.is_ok_and(|source| source.text.contains("backend") && source.text.contains("local"))
-        };
-        *self.has_local_backend.get_or_init(|| self.manifests().iter().any(mentions_local))
+        *self.has_local_backend.get_or_init(|| self.mentions(&["backend", "local"]) || self.mentions(&["blueprint"]))
+    }
+
+    /// The folders of a recipe's modules, each once.
+    pub fn folders_of(&self, recipe: &Recipe) -> Vec<PathBuf> {
+        let (mentions, mut seen) = (recipe.stages.iter().flat_map(|stage| &stage.modules), FxHashSet::default());
+        let folders = mentions.filter_map(|mention| self.library.find(&mention.name).ok());
+        folders.filter(|folder| seen.insert(self.library.identity(folder))).collect()
     }
 
     /// Every recipe and variant, made on this thread alone.

@@ -76,6 +76,14 @@ impl<'a> Fields<'a> {
         text
     }
 
+    pub fn flag(&mut self, expr: &Expr, what: &str) -> Option<bool> {
+        let flag = expr.as_bool();
+        if flag.is_none() {
+            self.fail(expr.span, format!("{what} must be `true` or `false`"), None);
+        }
+        flag
+    }
+
     /// The entries of the object under `key`.
     pub fn settings(&mut self, body: &'a Body, key: &str) -> Vec<Setting<'a>> {
         let Some(value) = body.value(key) else { return Vec::new() };

@@ -39,7 +39,7 @@ impl<'a> Manifest<'a> {
         fields.allow(
             body,
             "a recipe",
-            &[&["description", "engine", "defaults"][..], &placement::KEYS].concat(),
+            &[&["description", "engine", "defaults", "child_module"][..], &placement::KEYS].concat(),
             &BLOCKS,
         );
         let mut manifest = Self {

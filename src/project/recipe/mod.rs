@@ -3,6 +3,7 @@
 pub mod backend;
 mod catalog;
 mod fields;
+mod folder;
 mod includes;
 mod manifest;
 mod placement;
@@ -11,12 +12,15 @@ mod step;
 mod variant;
 
 pub use catalog::Catalog;
+pub use folder::claims;
 pub use placement::Placement;
 pub use step::{Action, Step, duration};
 
+use std::path::{Path, PathBuf};
+
 use crate::base::diagnostic::{Diagnostic, StageName, listed};
 use crate::base::source::{Place, Span};
-use crate::base::{Engine, spelling};
+use crate::base::{Engine, files, spelling};
 use crate::config::File;
 use crate::syntax::{Block, Expr};
 
@@ -31,11 +35,13 @@ pub struct Recipe<'a> {
     pub name: String,
     pub file: &'a File,
     /// The paths of the manifests that it includes at any depth, or would if they were there.
-    pub includes: Vec<std::path::PathBuf>,
+    pub includes: Vec<PathBuf>,
     pub description: Option<String>,
     pub engine: Engine,
     pub defaults: Vec<Setting<'a>>,
     pub placement: Placement<'a>,
+    /// The folder that it names for its blueprint, from the project's root. That root itself is `.`.
+    pub own_folder: Option<Mention>,
     pub dependencies: Vec<Dependency<'a>>,
     pub stages: Vec<Stage<'a>>,
     pub diagnostics: Vec<Diagnostic>,
@@ -70,6 +76,26 @@ impl Recipe<'_> {
     /// Its manifest's name.
     pub fn base(&self) -> &str {
         self.name.split('@').next().unwrap_or_default()
+    }
+
+    /// Its blueprint's folder, from the project's root.
+    pub fn folder(&self) -> String {
+        let usual = || format!("{}/{}", super::layout::BLUEPRINTS, self.name);
+        self.own_folder.as_ref().map_or_else(usual, |folder| folder.name.clone())
+    }
+
+    /// The same, below `project`.
+    pub fn folder_in(&self, project: &Path) -> PathBuf {
+        files::join(project, self.folder())
+    }
+
+    /// Whether its blueprint lies in a folder that it shares with the user.
+    pub fn is_placed(&self) -> bool {
+        self.own_folder.is_some()
+    }
+
+    pub fn is_child_module(&self) -> bool {
+        self.placement.child_module.is_some()
     }
 
     pub fn workspace(&self) -> Option<&str> {

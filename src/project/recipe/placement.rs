@@ -2,10 +2,11 @@
 
 use super::Mention;
 use super::fields::Fields;
+use crate::base::source::Place;
 use crate::config::File;
-use crate::syntax::{Block, Body};
+use crate::syntax::{Block, Body, Expr};
 
-pub const KEYS: [&str; 4] = ["var_files", "backend_files", "workspace", "protect"];
+pub const KEYS: [&str; 5] = ["var_files", "backend_files", "workspace", "protect", "blueprint"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Placement<'a> {
@@ -14,8 +15,14 @@ pub struct Placement<'a> {
     pub backend_files: Vec<Mention>,
     pub workspace: Option<Mention>,
     pub protect: Option<bool>,
-    /// A `backend` or `cloud` block, and the manifest that holds it.
+    /// A `backend` or `cloud` block, and the file that holds it.
     pub backend: Option<(&'a File, &'a Block)>,
+    /// That block stands in a Terraform file, and not in a manifest.
+    pub is_backend_in_code: bool,
+    /// `blueprint`, as it is written.
+    pub blueprint: Option<(&'a File, &'a Expr)>,
+    /// `child_module`, where it is true.
+    pub child_module: Option<Place>,
 }
 
 impl<'a> Placement<'a> {
@@ -23,6 +30,7 @@ impl<'a> Placement<'a> {
         let mut placement = Self {
             var_files: paths(fields, body, "var_files"),
             backend_files: paths(fields, body, "backend_files"),
+            blueprint: body.value("blueprint").map(|written| (fields.file, written)),
             ..Self::default()
         };
         if let Some(written) = body.value("workspace") {
@@ -38,12 +46,9 @@ impl<'a> Placement<'a> {
             placement.workspace =
                 name.filter(is_plain).map(|name| Mention { name, place: fields.file.place(written.span) });
         }
-        if let Some(written) = body.value("protect") {
-            placement.protect = written.as_bool();
-            if placement.protect.is_none() {
-                fields.fail(written.span, "`protect` must be `true` or `false`", None);
-            }
-        }
+        placement.protect = body.value("protect").and_then(|written| fields.flag(written, "`protect`"));
+        let child_module = body.value("child_module").filter(|it| fields.flag(it, "`child_module`") == Some(true));
+        placement.child_module = child_module.map(|written| fields.file.place(written.span));
         for block in body.blocks.iter().filter(|block| matches!(&*block.kind, "backend" | "cloud")) {
             if block.kind.text == "backend" {
                 fields.label(block);
@@ -65,6 +70,8 @@ impl<'a> Placement<'a> {
         self.workspace = later.workspace.or(self.workspace.take());
         self.protect = later.protect.or(self.protect);
         self.backend = later.backend.or(self.backend);
+        self.blueprint = later.blueprint.or(self.blueprint);
+        self.child_module = later.child_module.or(self.child_module.take());
     }
 }
 

@@ -25,6 +25,7 @@ pub fn resolve<'a>(catalog: &Catalog<'a>, name: &str, file: &'a File) -> Vec<Rec
         engine: Engine::Either,
         defaults: Vec::new(),
         placement: Default::default(),
+        own_folder: None,
         dependencies: Vec::new(),
         met: Vec::new(),
         unmet: Vec::new(),
@@ -52,7 +53,9 @@ pub fn resolve<'a>(catalog: &Catalog<'a>, name: &str, file: &'a File) -> Vec<Rec
     });
     let derived: Vec<Recipe> = derived.collect();
     base.diagnostics.extend(conflicts.into_iter().map(|(_, found)| found));
-    Some(base).filter(|_| !has_environments).into_iter().chain(derived).collect()
+    let mut family: Vec<Recipe> = Some(base).filter(|_| !has_environments).into_iter().chain(derived).collect();
+    family.iter_mut().for_each(|recipe| super::folder::settle(catalog, recipe));
+    family
 }
 
 struct Splicer<'s, 'a> {

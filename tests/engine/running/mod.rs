@@ -24,6 +24,7 @@ mod day_two;
 mod disks;
 mod estate;
 mod foresight;
+mod in_place;
 mod recovery;
 mod refactoring;
 mod released;
