@@ -12,6 +12,7 @@ mod config;
 mod deploy;
 mod engine;
 mod eval;
+mod fetch;
 #[cfg(fuzzing)]
 pub mod fuzz;
 #[cfg(all(test, not(fuzzing)))]

@@ -89,7 +89,15 @@ impl Assets<'_> {
             expr.each_node(&mut |node| {
                 for text in paths_in_template(node) {
                     let path = self.meant(text, |text| files::join(&unit.file.folder, text.trim_start_matches('/')));
-                    self.named(&path, stage, &unit.place(node.span));
+                    if self.loader.package_of(&unit.file.folder).is_some()
+                        && self.loader.leaves(&unit.file.folder, &path)
+                    {
+                        let message = "this path leads out of its library";
+                        let error = Diagnostic::error(Code::OutsideProject, unit.place(node.span), message);
+                        self.copies.faults.push((stage, error.help("a library holds all that its modules read")));
+                    } else {
+                        self.named(&path, stage, &unit.place(node.span));
+                    }
                 }
             });
         });
@@ -173,7 +181,7 @@ impl Assets<'_> {
     fn named(&mut self, path: &Path, stage: usize, place: &Place) {
         let kind = self.loader.files().kind(path);
         if self.copies.files.get(path).is_some_and(|first| *first <= stage)
-            || (kind == FileKind::Missing && path.starts_with(self.project))
+            || (kind == FileKind::Missing && (path.starts_with(self.project) || self.loader.package_of(path).is_some()))
         {
             return;
         }

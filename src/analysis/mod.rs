@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use crate::base::source::Place;
-use crate::config::{Argument, Base, File, Loader, Module, ModuleTree, Modules, Node, NodeId, Object};
+use crate::config::{Argument, Base, File, Loader, Module, ModuleTree, Modules, Node, NodeId, Object, Reach, remote};
 use crate::eval::Host;
 use crate::eval::root::Producers;
 use crate::eval::root::{self, Defaults, Evaluation, Inputs, Root, Spot, Surroundings};
@@ -32,6 +32,8 @@ pub struct Analyzer<'a> {
     files: FileCache,
     /// The places at which a limit made a value unknown.
     limits: Mutex<BTreeSet<String>>,
+    /// The remote modules whose code is not here.
+    unseen: Mutex<BTreeSet<String>>,
 }
 
 /// The world around one root module.
@@ -51,7 +53,14 @@ impl<'a> Analyzer<'a> {
     pub fn new(loader: &'a Loader) -> Self {
         let (mut modules, schemas) = (Modules::new(loader), Schemas::new(loader));
         modules.find_claims = recipe::claims;
-        Self { loader, modules, schemas, files: FileCache::default(), limits: Mutex::default() }
+        Self {
+            loader,
+            modules,
+            schemas,
+            files: FileCache::default(),
+            limits: Mutex::default(),
+            unseen: Mutex::default(),
+        }
     }
 
     fn files<'r>(&'r self, location: Location<'r>, module: &Module) -> RootFiles<'r> {
@@ -71,8 +80,18 @@ impl<'a> Analyzer<'a> {
         root::early(Root { tree: &ModuleTree::alone(module), inputs, surroundings: &environment }, argument, defaults)
     }
 
-    /// A source that rests on a child's variable, or on a value that may not be shown, counts as remote.
+    /// A source that rests on a child's variable, or on a value that may not be shown, is not followed.
     pub fn tree<'r>(&'r self, root: &'r Module<'a>, inputs: Option<&Inputs>, location: Location) -> ModuleTree<'r, 'a> {
+        self.tree_within(Reach::Remote, root, inputs, location)
+    }
+
+    pub fn tree_within<'r>(
+        &'r self,
+        reach: Reach,
+        root: &'r Module<'a>,
+        inputs: Option<&Inputs>,
+        location: Location,
+    ) -> ModuleTree<'r, 'a> {
         let library = location.project.map(|project| project.join(library::FOLDER));
         let Location { working: folder, is_placed, .. } = location;
         let base = match &library {
@@ -80,10 +99,11 @@ impl<'a> Analyzer<'a> {
             Some(library) => Base::Blueprint { folder, library, is_placed },
             None => Base::Folder(folder),
         };
-        ModuleTree::new(&self.modules, root, base, &|module, is_root, source| {
+        let text = |module: &Module<'a>, is_root: bool, source| {
             let value = self.evaluate_early(module, inputs.filter(|_| is_root), location, source, Defaults::Trusted);
             value.as_str().filter(|_| !value.marks().intersects(Marks::PRIVATE | Marks::MODULE_PATH)).map(str::to_owned)
-        })
+        };
+        ModuleTree::new(&self.modules, root, base, &text, reach)
     }
 
     pub fn environment<'r>(
@@ -93,7 +113,12 @@ impl<'a> Analyzer<'a> {
         basis: Basis,
     ) -> Environment<'r, 'a> {
         let providers = tree.nodes().iter().map(|node| Providers::of(node.module, &self.schemas, basis)).collect();
-        Environment { files: self.files(location, tree.root().module), providers }
+        let mut files = self.files(location, tree.root().module);
+        let remotes = tree.nodes().iter().filter_map(|node| node.remote.as_ref());
+        files
+            .packages
+            .extend(remotes.map(|it| (location.working.join(remote::INSTALLED).join(&it.key), it.top.clone())));
+        Environment { files, providers }
     }
 
     /// Without `inputs` the root is only validated.
@@ -106,7 +131,20 @@ impl<'a> Analyzer<'a> {
         let evaluation = Evaluation::of(Root { tree, inputs, surroundings: environment });
         let line = |place: &Place| format!("{}:{}", place.source.name, place.start().line);
         self.limits.lock().unwrap_or_else(PoisonError::into_inner).extend(evaluation.limit_reached().map(line));
+        let unseen = tree.requests.iter().filter(|(_, is_here)| !is_here).map(|(request, _)| request.shown());
+        self.unseen.lock().unwrap_or_else(PoisonError::into_inner).extend(unseen);
         RootAnalysis { tree, environment, evaluation }
+    }
+
+    /// A line on the remote modules that could not be looked into so far.
+    pub fn remote_note(&self) -> Option<String> {
+        let unseen = self.unseen.lock().unwrap_or_else(PoisonError::into_inner);
+        let remedy = if self.loader.root().is_some() { "`assemble fetch`" } else { "the engine's `get`" };
+        let (names, more) = (unseen.iter().take(2), unseen.len().saturating_sub(2));
+        let names = names.map(|name| format!("`{name}`")).chain((more > 0).then(|| format!("{more} more")));
+        let names = names.collect::<Vec<_>>().join(", ");
+        (!unseen.is_empty())
+            .then(|| format!("calls of remote modules that are not fetched were not checked ({names}); run {remedy}"))
     }
 
     /// A line on the limits that were passed so far.

@@ -12,10 +12,11 @@ use crate::base::diagnostic::Code;
 use crate::base::files::{self, FileKind};
 use crate::base::source::{MAX_FILE_SIZE, Source};
 use crate::base::spelling;
-use crate::config::{File, Loader, Node};
+use crate::config::{File, Loader, Node, remote};
 use crate::eval::fault::Maker;
 use crate::eval::root::{Producers, Spot};
 use crate::eval::{Fault, Host, Lookup, Template};
+use crate::project::recipe::libraries::Pinned;
 use crate::project::recipe::{Action, Recipe};
 use crate::project::{layout, library};
 use crate::syntax::Dialect;
@@ -35,6 +36,7 @@ pub struct Location<'p> {
     pub project: Option<&'p Path>,
     /// The recipe names `working`, so the files around that folder are the user's code too.
     pub is_placed: bool,
+    pub libraries: &'p [Pinned],
     pub recipe: Option<&'p str>,
     /// The engine's workspace, when the recipe names it or a run has chosen it.
     pub workspace: Option<&'p str>,
@@ -54,6 +56,7 @@ impl<'p> Location<'p> {
             is_detached: false,
             project: None,
             is_placed: false,
+            libraries: &[],
             recipe: None,
             workspace: None,
             first_run_step: None,
@@ -72,6 +75,7 @@ impl<'p> Location<'p> {
             first_run_step,
             project: Some(project),
             is_placed: recipe.is_placed(),
+            libraries: &recipe.libraries,
             is_detached: recipe.is_child_module(),
             recipe: Some(&recipe.name),
             workspace: recipe.workspace(),
@@ -82,9 +86,17 @@ impl<'p> Location<'p> {
     /// The file of the project that a path from `path.module` leads to a copy of.
     pub fn original(&self, written: &str) -> PathBuf {
         let path = files::join(self.working, written);
-        self.project.map_or(path.clone(), |project| {
-            files::join(project, layout::original(&files::relative(&path, self.working)))
-        })
+        let Some(project) = self.project else { return path };
+        let copy = files::relative(&path, self.working);
+        let name = layout::original(&copy);
+        let in_other = library::split(&name).and_then(|(own, inside)| {
+            Some(self.libraries.iter().find(|it| it.pin.name == own)?.folder.as_ref()?.join(inside))
+        });
+        // A folder of the project's own library may start with `@` too.
+        let own = || {
+            if name == copy || !name.contains(':') { name.clone() } else { copy.replacen("files", library::FOLDER, 1) }
+        };
+        in_other.unwrap_or_else(|| files::join(project, own()))
     }
 }
 
@@ -101,6 +113,8 @@ pub struct RootFiles<'r> {
     cache: &'r FileCache,
     pub location: Location<'r>,
     dialect: Dialect,
+    /// For each remote package, the folder in which an engine would have it, and the one in which it is here.
+    pub packages: Vec<(PathBuf, PathBuf)>,
     /// The project's files that were asked for through `path.module`, while someone listens.
     pub asked: RefCell<Option<Vec<PathBuf>>>,
     /// The files and folders that a recipe has asked for where they lie, and of which its blueprint holds no copy.
@@ -110,13 +124,22 @@ pub struct RootFiles<'r> {
 /// Whether a project's file holds secrets, state or generated text, and so is never copied or shown.
 pub fn is_private(loader: &Loader, path: &Path) -> bool {
     let inside = loader.root().and_then(|project| path.strip_prefix(project).ok());
-    inside.is_some_and(|inside| layout::PRIVATE_FOLDERS.iter().any(|folder| inside.starts_with(folder)))
-        || loader.files().is_ignored(path)
+    let is_in_private_folder =
+        inside.is_some_and(|it| layout::PRIVATE_FOLDERS.iter().any(|folder| it.starts_with(folder)));
+    loader.package_of(path).is_none() && (is_in_private_folder || loader.files().is_ignored(path))
 }
 
 impl<'r> RootFiles<'r> {
     pub fn new(loader: &'r Loader, cache: &'r FileCache, location: Location<'r>, dialect: Dialect) -> Self {
-        Self { loader, cache, location, dialect, asked: RefCell::new(None), read_in_place: RefCell::default() }
+        Self {
+            loader,
+            cache,
+            location,
+            dialect,
+            packages: Vec::new(),
+            asked: RefCell::new(None),
+            read_in_place: RefCell::default(),
+        }
     }
 
     /// It is marked unless a recipe reads what lies there in place.
@@ -124,14 +147,18 @@ impl<'r> RootFiles<'r> {
         let (Location { project, working, .. }, is_root) = (self.location, node.folder.is_none());
         let home = node.folder.map_or(working, |folder| &folder.path);
         let folder = if file.is_in_place { home } else { &file.folder };
+        if let Some(remote) = &node.remote {
+            let path = files::join(&Path::new(remote::INSTALLED).join(&remote.key), files::relative(home, &remote.top));
+            return Value::string(files::relative(&path, Path::new("")));
+        }
         let marked = match project {
             None if is_root => ".".to_owned(),
             None => files::relative(folder, working),
             Some(_) if node.is_in_place || (is_root && file.is_in_place) => {
                 return Value::string(files::relative(folder, working));
             }
-            Some(project) => {
-                format!("{}{}", if is_root { "./" } else { "" }, layout::copy(&files::relative(folder, project)))
+            Some(_) => {
+                format!("{}{}", if is_root { "./" } else { "" }, layout::copy(&self.loader.name(folder)))
             }
         };
         Value::string(marked).marked(Marks::MODULE_PATH)
@@ -145,10 +172,20 @@ impl<'r> RootFiles<'r> {
         self.location.project.is_some() && marks.contains(Marks::MODULE_PATH)
     }
 
+    /// The file of a remote package that a path leads to.
+    fn in_package(&self, written: &str) -> Option<PathBuf> {
+        let path = (!self.packages.is_empty()).then(|| files::join(self.location.working, written))?;
+        self.packages.iter().find_map(|(there, here)| Some(here.join(path.strip_prefix(there).ok()?)))
+    }
+
     /// `None` when what lies there on the day of the run cannot be known.
     fn locate(&self, written: &str, marks: Marks) -> Option<PathBuf> {
         let Location { working, is_detached, home, .. } = self.location;
         let is_elsewhere = Path::new(written).is_absolute() && !Path::new(written).starts_with(working);
+        if let Some(path) = self.in_package(written) {
+            // Such a module's scripts may write into its own folder.
+            return (self.kind(&path) != FileKind::Missing).then_some(path);
+        }
         match written.strip_prefix("~/") {
             Some(inside) => Some(home?.join(inside)),
             None if written.is_empty() || written.starts_with('~') || written.contains('\\') => None,
@@ -177,7 +214,8 @@ impl<'r> RootFiles<'r> {
             return Spot::default();
         };
         Spot {
-            is_open: !path.starts_with(project.join(library::FOLDER)) || self.loader.files().is_ignored(&path),
+            is_open: self.loader.package_of(&path).is_none()
+                && (!path.starts_with(project.join(library::FOLDER)) || self.loader.files().is_ignored(&path)),
             is_copied: self.is_copied(marks),
             is_folder: self.kind(&path) == FileKind::Folder,
         }
@@ -206,7 +244,7 @@ impl<'r> RootFiles<'r> {
     fn missing(&self, written: &str, path: &Path, marks: Marks, kind: FileKind) -> Fault {
         let loader = self.loader;
         let shown = match loader.root() {
-            Some(root) if !path.starts_with(root) => path.display().to_string(),
+            Some(root) if !path.starts_with(root) && loader.package_of(path).is_none() => path.display().to_string(),
             _ => loader.name(path),
         };
         let (message, help) = if marks.intersects(Marks::PRIVATE | Marks::SENSITIVE | Marks::EPHEMERAL) {
@@ -237,7 +275,8 @@ impl<'r> RootFiles<'r> {
         let Location { project, found_below, is_placed, .. } = self.location;
         let is_anchored =
             marks.contains(Marks::MODULE_PATH) || is_placed || (project.is_none() && found_below.is_none());
-        is_anchored && !self.loader.files().is_ignored(path)
+        self.packages.iter().any(|(_, top)| path.starts_with(top))
+            || (is_anchored && !self.loader.files().is_ignored(path))
     }
 }
 
@@ -290,7 +329,7 @@ impl Host for RootFiles<'_> {
     }
 
     fn is_private(&self, path: &str, marks: Marks) -> bool {
-        self.locate(path, marks).is_some_and(|path| {
+        self.locate(path, marks).filter(|_| self.in_package(path).is_none()).is_some_and(|path| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             let is_among_code = self.location.project.is_none() || self.location.is_placed;
             let is_code = self.is_copied(marks) || (is_among_code && self.loader.holds(&path));

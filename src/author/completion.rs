@@ -71,7 +71,7 @@ impl<'a> Completer<'_, 'a> {
     /// Modules go only into the stages that `is_open` picks.
     pub fn complete(&self, recipe: &Recipe<'a>, is_open: &dyn Fn(usize) -> bool) -> Completion {
         let written = self.workspace.check(recipe, self.options);
-        let children = child_folders(self.workspace.library(), written.engine);
+        let children = child_folders(self.workspace.catalog.library_of(recipe), written.engine);
         let latest = |deadline: usize| (0..=deadline).rev().find(|&stage| is_open(stage));
         let mut additions: Vec<Addition> = Vec::new();
         loop {
@@ -122,11 +122,11 @@ impl<'a> Completer<'_, 'a> {
         checked: &Checked<'_, 'a>,
         children: &BTreeSet<PathBuf>,
     ) -> (Vec<Answer>, bool) {
-        let library = self.workspace.library();
+        let library = self.workspace.catalog.library_of(checked.recipe);
         let mut suppliers = library.suppliers(need.address, checked.engine.dialect());
         suppliers.retain(|name| !checked.members.iter().any(|member| member.name == *name));
         // What a child module declares is its own affair, and seldom what a fragment means.
-        let is_fragment = |name: &&str| !children.contains(&library.root().join(name));
+        let is_fragment = |name: &&str| !children.contains(&library.folder(name));
         let has_fragment = suppliers.iter().any(is_fragment);
         suppliers.retain(|name| !has_fragment || is_fragment(name));
         let answer = |name: &str| {

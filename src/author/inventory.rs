@@ -13,6 +13,8 @@ use crate::project::library::Library;
 
 pub struct Stock {
     pub name: String,
+    /// For a module of another library: the `ref`, and the commit.
+    pub version: Option<(String, String)>,
     pub declares: Vec<String>,
     pub needs: Vec<String>,
     /// The recipes and variants that name it, or call it as a child module.
@@ -46,8 +48,8 @@ pub fn inventory(workspace: &Workspace, options: &Options) -> Vec<Stock> {
     }
     let is_legacy = !recipes.is_empty() && recipes.iter().all(|recipe| recipe.engine == Engine::Legacy);
     let unused = (options.engine.unwrap_or(if is_legacy { Engine::Legacy } else { Engine::Either }), BTreeSet::new());
-    let stock = |name: &String| {
-        let (engine, used_by) = users.get(&library.identity(&library.root().join(name))).unwrap_or(&unused);
+    let stock = |(library, name, version): (&Library, &String, Option<(String, String)>)| {
+        let (engine, used_by) = users.get(&library.identity(&library.folder(name))).unwrap_or(&unused);
         let module = whole(library, name, *engine);
         let declares = module.objects.iter().map(|object| object.address).filter(|address| address.kind.has_name());
         let named = module.uses().filter_map(|(_, found)| found.address());
@@ -55,12 +57,24 @@ pub fn inventory(workspace: &Workspace, options: &Options) -> Vec<Stock> {
         let needs = needs.filter(|address| !address.name.is_empty() && module.get(*address).is_none());
         Stock {
             name: name.clone(),
+            version,
             declares: spelled(declares),
             needs: spelled(needs),
             used_by: used_by.iter().map(|name| (*name).to_owned()).collect(),
         }
     };
-    library.names().par_iter().map(stock).collect()
+    let mut all: Vec<_> = library.names().iter().map(|name| (library, name, None)).collect();
+    for pinned in workspace.catalog.pinned().iter().filter(|pinned| pinned.folder.is_some()) {
+        let view = workspace.catalog.library_with(std::slice::from_ref(pinned));
+        let version = pinned.locked.as_ref().map(|it| (pinned.pin.reference.clone(), it.commit.clone()));
+        all.extend(
+            view.names()
+                .iter()
+                .filter(|name| !view.folder(name).starts_with(view.root()))
+                .map(|name| (view, name, version.clone())),
+        );
+    }
+    all.into_par_iter().map(stock).collect()
 }
 
 /// An address, with a provider configuration told apart from a resource.

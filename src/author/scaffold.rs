@@ -1,5 +1,6 @@
 //! A new recipe from the modules that its author names.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
@@ -12,7 +13,10 @@ use crate::base::diagnostic::{Code, Diagnostic, Report};
 use crate::base::files::{self, FileKind};
 use crate::base::source::Place;
 use crate::check::{Options, Revision, Workspace};
-use crate::syntax::quote;
+use crate::config::Role;
+use crate::project::library;
+use crate::project::pins::Pin;
+use crate::syntax::{self, Block, quote};
 
 pub enum Scaffold {
     Ready { name: String, path: PathBuf, text: String, stages: usize, additions: Vec<Addition> },
@@ -31,8 +35,9 @@ pub fn scaffold(
     let name = free_name(workspace, typed)?;
     let path = workspace.catalog.path(&name);
     let draft = Draft::new(workspace.loader);
+    let libraries = libraries(workspace, modules);
     let drafted = |stages: &Stages| {
-        let text = manifest(description, options.engine, stages);
+        let text = manifest(description, options.engine, &libraries, stages);
         (draft.with([(path.clone(), text.clone().into_bytes())]).revision, text)
     };
     let faults = |revision: &Revision| {
@@ -43,7 +48,8 @@ pub fn scaffold(
     let in_one = |modules: Vec<String>| vec![("main".to_owned(), modules)];
 
     let (first, _) = drafted(&in_one(modules.to_vec()));
-    let is_about_names = |found: &Diagnostic| matches!(found.code, Code::UnknownModule | Code::InvalidManifest);
+    let is_about_names =
+        |found: &Diagnostic| matches!(found.code, Code::UnknownModule | Code::InvalidManifest | Code::NotFetched);
     let unknown: Vec<Diagnostic> = faults(&first).into_iter().filter(is_about_names).collect();
     if !unknown.is_empty() {
         let at_option = |found| Diagnostic { place: Place::path("--with"), stages: Vec::new(), ..found };
@@ -94,7 +100,44 @@ pub fn free_name(workspace: &Workspace, typed: &str) -> Result<String> {
     Ok(name)
 }
 
-fn manifest(description: Option<&str>, engine: Option<Engine>, stages: &Stages) -> String {
+/// The blocks that give a new recipe the libraries which these modules name: an `include` of a file that holds nothing
+/// else, or else a copy of the pin that most recipes have.
+fn libraries(workspace: &Workspace, modules: &[String]) -> Vec<String> {
+    let catalog = &workspace.catalog;
+    let block = |name: &str| {
+        let declares_only_libraries = |manifest: &&String| {
+            let body = workspace.loader.file(&catalog.path(manifest), Role::default()).body();
+            let is_whole = |block: &Block| {
+                block.label(0) == name && ["git", "ref"].iter().all(|key| block.body.value(key).is_some())
+            };
+            body.attributes.is_empty()
+                && body.blocks.iter().all(|it| it.kind.text == "library")
+                && body.blocks.iter().any(is_whole)
+        };
+        if let Some(manifest) = catalog.manifests().iter().find(declares_only_libraries) {
+            return Some(format!("include {} {{}}\n", quote(manifest)));
+        }
+        let users =
+            |pin: &Pin| workspace.roster().iter().filter(|it| it.libraries.iter().any(|own| own.pin == *pin)).count();
+        let pin = catalog
+            .pinned()
+            .iter()
+            .map(|it| &it.pin)
+            .filter(|pin| pin.name == name)
+            .rev()
+            .max_by_key(|pin| users(pin))?;
+        let path = if pin.path == library::FOLDER { String::new() } else { format!("path = {}\n", quote(&pin.path)) };
+        Some(syntax::format(&format!(
+            "library {} {{\ngit = {}\nref = {}\n{path}}}\n",
+            quote(name),
+            quote(&pin.git),
+            quote(&pin.reference)
+        )))
+    };
+    BTreeSet::from_iter(modules.iter().filter_map(|module| block(library::split(module)?.0))).into_iter().collect()
+}
+
+fn manifest(description: Option<&str>, engine: Option<Engine>, libraries: &[String], stages: &Stages) -> String {
     let engine = Engine::NAMED.iter().find(|(_, named)| Some(*named) == engine).map(|(name, _)| *name);
     let keys = [("description", description), ("engine", engine)];
     let keys = keys.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}\n", quote(value?))));
@@ -102,5 +145,5 @@ fn manifest(description: Option<&str>, engine: Option<Engine>, stages: &Stages) 
         let modules: Vec<String> = modules.iter().map(|module| quote(module)).collect();
         format!("stage {} {{\n  modules = [{}]\n}}\n", quote(name), modules.join(", "))
     });
-    keys.chain(stages).collect::<Vec<_>>().join("\n")
+    keys.chain(libraries.iter().cloned()).chain(stages).collect::<Vec<_>>().join("\n")
 }

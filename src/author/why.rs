@@ -111,6 +111,11 @@ impl<'a> Inquiry<'_, 'a> {
         let (member, own) = (&self.checked.members[index], Party::Module(index));
         let mention = self.checked.recipe.stages[member.stage].modules.iter().find(|named| named.name == member.name);
         let named_at = mention.map_or_else(String::new, |mention| format!(", named at {}", line(&mention.place)));
+        let libraries = self.checked.recipe.libraries.iter();
+        let mut holders =
+            libraries.filter(|it| it.folder.as_ref().is_some_and(|top| member.folder.path.starts_with(top)));
+        let source = holders
+            .find_map(|it| Some([it.pin.git.clone(), it.pin.reference.clone(), it.locked.as_ref()?.commit.clone()]));
         let given = self.needs.iter().filter(|need| need.giver == Some(own) && need.taker != own);
         let taken = self.needs.iter().filter(|need| need.taker == own && need.giver != Some(own));
         let givers = taken
@@ -122,6 +127,7 @@ impl<'a> Inquiry<'_, 'a> {
             ("Needed by", self.rows(given.map(|need| (need.stage, need.taker, need.address)))),
             ("Needs", self.rows(givers)),
         ];
+        sections.extend(source.map(|row| ("From", vec![row])));
         sections.extend((!lacking.is_empty()).then_some(("Needs, and nothing declares", lacking)));
         let (recipe, stage) = (&self.checked.recipe.name, self.stage(member.stage));
         Account { headline: format!("Module `{}` joins {recipe} in stage `{stage}`{named_at}.", member.name), sections }
@@ -167,7 +173,7 @@ impl<'a> Inquiry<'_, 'a> {
 
     /// A module of the library that no stage names.
     fn of_outsider(&self, name: &str, is_child: bool) -> Result<Account> {
-        let (recipe, folder) = (&self.checked.recipe.name, self.library.root().join(name));
+        let (recipe, folder) = (&self.checked.recipe.name, self.library.folder(name));
         if is_child {
             let calls = self.checked.local_sources.iter().filter(|(_, _, child)| *child == folder);
             let callers = calls.filter_map(|(file, source, _)| {

@@ -1,6 +1,7 @@
 //! What every layer needs: files, places in them, and diagnostics. It knows no HCL.
 
 pub mod cache;
+pub mod conflict;
 pub mod diagnostic;
 mod engine;
 pub mod exclusions;
@@ -10,6 +11,7 @@ pub mod overlay;
 pub mod source;
 pub mod spelling;
 pub mod unicode;
+pub mod url;
 
 pub use engine::Engine;
 pub use exclusions::Exclusions;

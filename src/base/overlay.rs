@@ -102,10 +102,8 @@ impl Files for Overlay {
 }
 
 /// An empty disk, below an overlay that is to be all there is.
-#[cfg(any(test, fuzzing))]
 pub struct NoFiles;
 
-#[cfg(any(test, fuzzing))]
 impl Files for NoFiles {
     fn kind(&self, _: &Path) -> FileKind {
         FileKind::Missing

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::layout::{Layout, Slot, comment};
 use super::origins::Origin;
+use super::parts::AT_COMMIT;
 use super::rewrite::Rewriter;
 use crate::addr::{Address, Kind};
 use crate::base::Engine;
@@ -11,6 +12,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::check::{Checked, Member};
 use crate::config::File;
+use crate::project::recipe::libraries::Pinned;
 use crate::syntax::{Attribute, Block, Edits};
 
 pub fn place<'a>(
@@ -38,7 +40,7 @@ pub fn place<'a>(
             .files
             .iter()
             .any(|other| other.role.tofu && other.stem() == file.stem() && other.role.json == file.role.json);
-        let module = member.name.replace('/', ".");
+        let module = member.name.replace(['/', ':'], ".");
         let ending = match overrides.iter().position(|key| *key == (member.stage, file.stem(), &member.name)) {
             Some(index) => format!("{:03}.{module}_{}", index + 1, file.name),
             None => format!("{module}.{}", file.name),
@@ -52,7 +54,7 @@ pub fn place<'a>(
             let text = match text.trim_matches('\n') {
                 "" if file.role.json => "{}".to_owned(),
                 text if file.role.json => text.to_owned(),
-                text => format!("{}\n{text}", comment(&format!("--- {} ---", file.source().name))),
+                text => format!("{}\n{text}", comment(&heading(checked, file))),
             };
             if file.role.json || file.role.overrides || has_twin {
                 layout.beside(slot, &ending, text.trim_end().to_owned() + "\n", Origin::file(file))?;
@@ -63,6 +65,17 @@ pub fn place<'a>(
         }
     }
     Ok(())
+}
+
+/// Says which file a part is the text of, and for another library, of which commit.
+fn heading(checked: &Checked, file: &File) -> String {
+    let holds_it = |pinned: &&Pinned| pinned.folder.as_ref().is_some_and(|top| file.folder.starts_with(top));
+    let locked = checked.recipe.libraries.iter().find(holds_it).and_then(|pinned| pinned.locked.as_ref());
+    format!(
+        "--- {}{} ---",
+        file.source().name,
+        locked.map(|it| format!("{AT_COMMIT}{}", it.commit)).unwrap_or_default()
+    )
 }
 
 /// The files of a module that some engine of the recipe loads.

@@ -15,6 +15,7 @@ use sha2::{Digest, Sha256};
 use super::Blueprint;
 use super::names;
 use super::parts::{self, Part};
+use crate::base::conflict::sides;
 
 pub const NAME: &str = crate::config::generated::LOCK;
 const HEADER: &str = "assemble-lock 2";
@@ -57,21 +58,6 @@ fn can_be_ours(path: &str) -> bool {
     let is_engines = |name: &str| name.starts_with(".terraform") || name.contains(".tfstate");
     let first = path.split('/').next().unwrap_or_default();
     path.split('/').all(|name| !matches!(name, "" | "." | "..")) && !is_engines(first) && path != NAME
-}
-
-/// Our side and their side of a text in which git has marked conflicts.
-fn sides(text: &str) -> Option<[String; 2]> {
-    let (mut sides, mut takes, mut has_conflict) = ([String::new(), String::new()], [true, true], false);
-    for line in text.split_inclusive('\n') {
-        match (line.trim_end().split(' ').next(), takes) {
-            (Some("<<<<<<<"), [true, true]) => (takes, has_conflict) = ([true, false], true),
-            (Some("|||||||"), [true, false]) => takes = [false, false],
-            (Some("======="), [_, false]) => takes = [false, true],
-            (Some(">>>>>>>"), [false, true]) => takes = [true, true],
-            _ => sides.iter_mut().zip(takes).filter(|(_, takes)| *takes).for_each(|(side, _)| side.push_str(line)),
-        }
-    }
-    (has_conflict && takes == [true, true]).then_some(sides)
 }
 
 impl Lock {

@@ -94,7 +94,7 @@ impl Blueprint {
         if !checked.copies.is_empty() && blueprint.files.iter().any(has_way_in) {
             let copied: BTreeSet<_> =
                 checked.copies.keys().map(|path| composed(&loader.name(path)).into_owned()).collect();
-            for name in copied.into_iter().filter(|name| names::copy(name) != *name) {
+            for name in copied.into_iter().filter(|name| names::copy(name) != *name && library::split(name).is_none()) {
                 let copy = blueprint.files[&names::copy(&name)].clone();
                 blueprint.add(name, copy)?;
             }

@@ -4,6 +4,9 @@
 
 use crate::project::library;
 
+/// In the heading of a file of another library, it stands before the commit.
+pub const AT_COMMIT: &str = " at commit ";
+
 pub struct Part<'b> {
     /// One line that says what it is. The first part has none.
     pub label: String,
@@ -43,7 +46,12 @@ pub fn library_file(label: &str) -> Option<&str> {
 /// The label of a comment that the generator puts above a library file, a binding or an output.
 fn heading(line: &str) -> Option<&str> {
     let comment = line.strip_prefix("# ")?;
-    let file = || library_file(comment.strip_prefix("--- ")?.strip_suffix(" ---")?);
+    let file = || {
+        let label = comment.strip_prefix("--- ")?.strip_suffix(" ---")?;
+        let of_other =
+            label.rsplit_once(AT_COMMIT).filter(|(name, commit)| library::split(name).is_some() && commit.len() >= 40);
+        library_file(label).or(of_other.map(|(name, _)| name))
+    };
     let is_generated = comment.ends_with(" binds it.") || comment.contains("`, for the recipe to read.");
     file().or_else(|| comment.split('`').nth(1).filter(|name| is_generated && !name.is_empty()))
 }

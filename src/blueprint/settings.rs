@@ -2,6 +2,7 @@
 //! has a say in too goes into an override file.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use super::State;
 use super::layout::{Layout, Slot, comment};
@@ -14,6 +15,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::check::Checked;
 use crate::config::Module;
 use crate::config::settings::{Requirement, Version};
+use crate::project::recipe::libraries::Pinned;
 use crate::syntax::{self, quote};
 
 /// Whether the modules' requirements are merged. Beside a user's own files, they are only where an engine would refuse
@@ -83,6 +85,10 @@ fn head(checked: &Checked, module: &Module, rewriter: &Rewriter, state: State) -
         if recipe.is_placed() { "file" } else { "folder" }
     )];
     about.extend(recipe.description.clone());
+    let is_used = |top: &PathBuf| checked.modules().any(|member| member.folder.path.starts_with(top));
+    for Pinned { pin, locked, .. } in recipe.libraries.iter().filter(|it| it.folder.as_ref().is_some_and(is_used)) {
+        about.extend(locked.iter().map(|it| format!("Library {pin} is commit {}\nof {}.", it.commit, pin.git)));
+    }
     let mut parts = Vec::new();
     if are_merged(checked) {
         let versions = module.settings.required_version.iter().filter(|version| !checked.is_own(version.unit.file));

@@ -103,7 +103,7 @@ impl<'w> Links<'w, '_> {
             let mut mentions = self.reader.stages.iter().flat_map(|stage| &stage.modules);
             let is_whole = module.is_whole()
                 && !self.reader.incomplete
-                && mentions.all(|it| self.workspace.library().find(&it.name).is_ok());
+                && mentions.all(|it| self.workspace.catalog.library_of(self.reader).find(&it.name).is_ok());
             let described = |object: &Object| {
                 let output = object.output().filter(|output| !output.ephemeral)?;
                 let read = ReadOutput { is_sensitive: output.sensitive, may_be_null: may_be_null(module, object) };

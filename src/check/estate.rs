@@ -179,7 +179,7 @@ impl<'a> Workspace<'a> {
     }
 
     fn may_read_a_state(&self, recipe: &Recipe, options: &Options) -> bool {
-        let (library, dialect) = (self.library(), options.engine.unwrap_or(recipe.engine).dialect());
+        let (library, dialect) = (self.catalog.library_of(recipe), options.engine.unwrap_or(recipe.engine).dialect());
         let paths = recipe.stages.iter().flat_map(|stage| &stage.modules).filter_map(|it| library.find(&it.name).ok());
         let own = recipe.is_placed().then(|| self.loader.own_files(&recipe.folder_in(library.project()), dialect));
         let folders = paths.map(|path| self.loader.folder(&path, dialect)).chain(own);

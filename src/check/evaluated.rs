@@ -4,6 +4,7 @@ use super::dependencies::Links;
 use super::{Options, Workspace};
 use crate::analysis::Location;
 use crate::analysis::providers::{Basis, Needs};
+use crate::config::remote::Request;
 use crate::eval::root::sketch::Sketch;
 use crate::eval::root::{Inputs, Producers, Root};
 use crate::project::recipe::Recipe;
@@ -26,6 +27,11 @@ impl<'a> Workspace<'a> {
         self.with_root(recipe, options, Some(&links), |_| {}, Sketch::traced)
     }
 
+    /// The remote modules that a recipe calls, each with whether its code is here.
+    pub fn remote_calls(&self, recipe: &Recipe<'a>, options: &Options) -> Vec<(Request, bool)> {
+        self.with_root(recipe, options, None, |_| {}, |root| root.tree.requests.clone())
+    }
+
     /// `adjust` may change the values first. Nothing here starts parallel work.
     pub(super) fn with_root<T>(
         &self,
@@ -37,7 +43,7 @@ impl<'a> Workspace<'a> {
     ) -> T {
         let (analyzer, project) = (&self.checker.analyzer, self.library().project());
         let engine = options.engine.unwrap_or(recipe.engine);
-        let module = super::recipe::whole_module(&self.checker, self.library(), recipe, engine);
+        let module = super::recipe::whole_module(&self.checker, self.catalog.library_of(recipe), recipe, engine);
         let files = ValueFiles::of_recipe(self.loader, project, recipe, &options.supplied);
         let committed = values::committed(recipe, &files, engine);
         let working = recipe.folder_in(project);

@@ -121,7 +121,8 @@ impl<'a> Workspace<'a> {
             let (address, module) = (Address::new(Kind::Variable, name), &checked.module);
             let is_anothers = || {
                 let modules = self.shared().modules.get(&file.folder.join(&file.name));
-                let suppliers = self.library().suppliers(address, checked.engine.dialect());
+                let suppliers =
+                    self.catalog.library_with(self.catalog.pinned()).suppliers(address, checked.engine.dialect());
                 let folders = self.shared().own_folders.get(&file.folder.join(&file.name)).into_iter().flatten();
                 let own = folders.flat_map(|folder| &self.loader.own_files(folder, checked.engine.dialect()).files);
                 modules.is_some_and(|modules| suppliers.iter().any(|it| modules.contains(*it)))

@@ -12,11 +12,11 @@ use crate::analysis::{Location, assets};
 use crate::base::diagnostic::{Code, Diagnostic, has_errors, listed};
 use crate::base::source::Place;
 use crate::base::{Engine, spelling};
-use crate::config::{Declared, Definition, File, Folder, Module, NodeId, Unit};
+use crate::config::{Declared, Definition, File, Folder, Module, NodeId, Reach, Unit};
 use crate::eval::root::{Producers, REMOTE_STATE};
 use crate::lint::names::Claim;
 use crate::lint::{self, Context, Finding, Findings, Part, Staging};
-use crate::project::library::{Library, NoModule};
+use crate::project::library::{self, Library, NoModule};
 use crate::project::recipe::{Mention, Recipe};
 use crate::project::values::{self, ValueFiles};
 use crate::syntax::Expr;
@@ -131,6 +131,7 @@ pub fn recipe<'r, 'a>(
         pass.local_sources.extend(other.local_sources);
     }
     found.0.extend(pass.findings.0);
+    found.0.retain(|_| !recipe.lacks_library);
     // A fault that several stages meet is the first one's.
     found.0.sort_by_key(|finding| finding.stage);
     let in_stages = found.0.into_iter().map(|Finding { stage, mut diagnostic, .. }| {
@@ -213,6 +214,14 @@ fn members<'a>(
 
 fn unknown_module(staging: &mut Staging, mention: &Mention, why: &NoModule) -> Diagnostic {
     let Mention { name, place } = mention;
+    let other = library::split(name).map(|(library, _)| library);
+    if let Some(other) = other.filter(|other| !staging.library.has_other(other)) {
+        let known = staging.recipe.libraries.iter().map(|it| it.pin.name.as_str());
+        let help = spelling::hint(other, known)
+            .unwrap_or(format!("declare it in a block `library \"{other}\"`, with `git` and `ref`"));
+        return Diagnostic::error(Code::UnknownModule, place.clone(), format!("this recipe has no library `{other}`"))
+            .help(help);
+    }
     if *why == NoModule::Outside {
         let message = format!("module `{name}` lies outside the library");
         return Diagnostic::error(Code::OutsideProject, place.clone(), message)
@@ -226,10 +235,13 @@ fn unknown_module(staging: &mut Staging, mention: &Mention, why: &NoModule) -> D
     let help = match nearest {
         _ if !inside.is_empty() => Some(format!("a module owns no subfolder; name each one: {}", listed(&inside))),
         Some(nearest) => Some(format!("did you mean `{nearest}`?")),
+        None if other.is_some() => Some("`assemble list --modules` shows the modules of each library".to_owned()),
         None => Some(format!("a module is a folder with Terraform files: `library/{name}/main.tf`, say")),
     };
     staging.meant.extend(if inside.is_empty() { Vec::from_iter(nearest) } else { inside });
+    let pin = staging.recipe.libraries.iter().map(|it| &it.pin).find(|pin| Some(&*pin.name) == other);
     let message = match why {
+        _ if let Some(pin) = pin => format!("there is no module `{name}` in library {pin}"),
         NoModule::Empty => format!("`library/{name}` holds no Terraform file, so it is no module"),
         _ => format!("there is no module `{name}` in the library"),
     };
@@ -322,7 +334,20 @@ impl<'a> Pass<'a> {
         let needs = Needs::of(tree.nodes().iter().map(|node| node.module)).locked_in(loader, &working);
         let location = Location { home: options.machine.as_deref(), producers: Some(producers), ..location };
         let mut environment = analyzer.environment(&tree, location, Basis::Recipe(&needs));
-        let copies = assets::collect(loader, &tree, &environment, &committed, &values.as_paths(&[project, &working]));
+        let users_own = values.as_paths(&[project, &working]);
+        let copies = if tree.nodes().iter().any(|node| node.remote.is_some()) {
+            // A blueprint is the same whether or not its remote modules are fetched.
+            let local = analyzer.tree_within(Reach::Local, &module, Some(&committed), location);
+            assets::collect(
+                loader,
+                &local,
+                &analyzer.environment(&local, location, Basis::Recipe(&needs)),
+                &committed,
+                &users_own,
+            )
+        } else {
+            assets::collect(loader, &tree, &environment, &committed, &users_own)
+        };
         // The blueprint is the same in every workspace. A remote run has another name for its own.
         let mut backends = module
             .settings
@@ -358,7 +383,7 @@ impl<'a> Pass<'a> {
                 place: wait.argument.place(),
             })
         });
-        let local_sources = tree.root().callees.iter().filter_map(|callee| {
+        let local_sources = tree.root().callees.iter().filter(|callee| !callee.is_remote).filter_map(|callee| {
             Some((callee.written.unit.file, callee.written.expr, tree[callee.child?].folder?.path.clone()))
         });
         let (awaiting, local_sources) = (awaiting.collect(), local_sources.collect());

@@ -60,6 +60,7 @@ impl<'a> Checker<'a> {
             found.0.into_iter().for_each(|finding| findings.add(Finding { stage: node.stage, ..finding }));
         }
         lint::on_root(&root, analysis, findings);
+        lint::fetched::relocate(analysis.tree, self.analyzer.loader, findings);
     }
 }
 

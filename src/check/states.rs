@@ -37,7 +37,7 @@ impl<'a> Workspace<'a> {
         let mut inputs = Inputs::default();
         // Most backends name nothing of the library, which then need not be read.
         if names_values(&module) || recipe.placement.is_backend_in_code {
-            module = super::recipe::whole_module(&self.checker, self.library(), recipe, engine);
+            module = super::recipe::whole_module(&self.checker, self.catalog.library_of(recipe), recipe, engine);
             let files = ValueFiles::of_recipe(self.loader, project, recipe, &options.supplied);
             inputs = values::committed(recipe, &files, engine);
             if has_private {

@@ -105,7 +105,8 @@ impl<'a> Workspace<'a> {
 
     pub fn check<'r>(&self, recipe: &'r Recipe<'a>, options: &Options) -> Checked<'r, 'a> {
         let links = Links { workspace: self, reader: recipe, options };
-        let mut checked = super::recipe::recipe(&self.checker, self.library(), recipe, options, &links);
+        let mut checked =
+            super::recipe::recipe(&self.checker, self.catalog.library_of(recipe), recipe, options, &links);
         links.complete(&mut checked);
         self.check_placement(&mut checked);
         checked.diagnostics.extend(self.catalog.collision(recipe));
@@ -137,6 +138,8 @@ impl<'a> Workspace<'a> {
         let unused = library.names().par_iter().filter(|name| !used.contains(&library.root().join(name)));
         // A module that no recipe uses may be meant for any engine that some recipe names.
         let has_legacy = recipes.iter().any(|recipe| recipe.engine == Engine::Legacy);
+        // It may need what any other library declares.
+        let library = self.catalog.library_with(self.catalog.pinned());
         let in_modules = unused.flat_map_iter(|name| {
             let check = |engine| check::unused_module(&self.checker, library, name, engine);
             let found = check(options.engine.unwrap_or(if has_legacy { Engine::Legacy } else { Engine::Either }));

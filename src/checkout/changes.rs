@@ -9,12 +9,13 @@ use anyhow::Result;
 use super::Project;
 use crate::base::diagnostic::Code;
 use crate::base::files;
+use crate::base::source::Source;
 use crate::blueprint::lock::{self, Lock};
 use crate::blueprint::{self};
 use crate::check::{Checked, Options, Workspace};
 use crate::config::Role;
-use crate::project::library;
 use crate::project::recipe::Recipe;
+use crate::project::{library, pins};
 use crate::schema;
 use crate::sys::git;
 use rayon::prelude::*;
@@ -24,6 +25,8 @@ pub struct Changes {
     paths: BTreeSet<PathBuf>,
     /// Those of `paths` that are gone.
     deleted: Vec<PathBuf>,
+    /// `libraries.lock` as it was, if it has changed.
+    old_lock: Option<pins::Lock>,
     /// The recipes that depend on one that is reached.
     dependents: BTreeSet<String>,
 }
@@ -34,9 +37,14 @@ fn is_configuration(path: &Path) -> bool {
 
 impl Changes {
     pub fn since(project: &Project, reference: &str) -> Result<Self> {
-        let paths = BTreeSet::from_iter(git::changed_files(project.root(), reference)?);
+        let (root, base) = (project.root(), git::base(project.root(), reference)?);
+        let paths = BTreeSet::from_iter(git::changed_files(root, &base)?);
+        let old_lock = paths.contains(&root.join(pins::LOCK)).then(|| {
+            let text = git::show(root, &base, pins::LOCK).unwrap_or_default();
+            pins::Lock::parse(Source::decode(pins::LOCK, text)).unwrap_or_default()
+        });
         let deleted = paths.iter().filter(|path| path.symlink_metadata().is_err()).cloned().collect();
-        Ok(Self { root: project.root().to_path_buf(), paths, deleted, dependents: BTreeSet::new() })
+        Ok(Self { root: project.root().to_path_buf(), paths, deleted, old_lock, dependents: BTreeSet::new() })
     }
 
     /// From now on, what reaches a recipe reaches its dependents.
@@ -62,12 +70,22 @@ impl Changes {
         !self.paths.is_empty()
             && (self.touch_below(&self.root.join(schema::FOLDER))
                 || self.dependents.contains(&recipe.name)
+                || self.move_a_pin(recipe)
                 || self.touch_blueprint(&recipe.folder_in(&self.root))
                 || checked.in_place.files.iter().any(|path| self.touch(path) || self.touch_below(path))
                 || folders.iter().any(|folder| self.touch_module(folder))
                 || read.any(|path| self.touch(&path))
                 || self.remove_a_copy(checked, &folders)
                 || (!self.deleted.is_empty() && misses_a_file()))
+    }
+
+    fn move_a_pin(&self, recipe: &Recipe) -> bool {
+        let mut named = recipe.stages.iter().flat_map(|stage| &stage.modules).filter_map(|it| library::split(&it.name));
+        self.old_lock.as_ref().is_some_and(|old| {
+            named.any(|(name, _)| {
+                recipe.libraries.iter().any(|it| it.pin.name == name && old.entries.get(&it.pin) != it.locked.as_ref())
+            })
+        })
     }
 
     fn below(&self, folder: &Path) -> impl Iterator<Item = &PathBuf> {

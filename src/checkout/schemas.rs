@@ -69,7 +69,7 @@ impl Demand {
         let library = workspace.library();
         let in_recipes: BTreeSet<String> = demand.versions.keys().cloned().collect();
         let folders: BTreeSet<PathBuf> =
-            library.names().iter().map(|name| library.root().join(name)).chain(used.clone()).collect();
+            library.names().iter().map(|name| library.folder(name)).chain(used.clone()).collect();
         for path in &folders {
             let units =
                 workspace.loader.folder(path, Dialect::Current).files.iter().map(|file| Unit { file, stage: 0 });

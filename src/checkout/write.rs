@@ -63,7 +63,7 @@ pub fn replace(scratch: &Path, target: &Path, bytes: &[u8], executable: bool) ->
 }
 
 /// Writes a file where there is nothing yet, with the folders above it. A failure leaves no part of it behind.
-pub(super) fn create(path: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
+pub fn create(path: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
     let mut options = OpenOptions::new();
     #[cfg(unix)]

@@ -69,6 +69,7 @@ impl Build {
         exclude::note(&options.exclude);
         output::note(workspace.checker.analyzer.schemas.note().filter(|_| mode == Mode::Compare));
         output::note(workspace.checker.analyzer.limit_note());
+        output::note(workspace.checker.analyzer.remote_note());
         let (sound, others) = assembly.sorted(self.reporting.strict);
         let could_write = mode != Mode::Compare && !sound.is_empty();
         let mut has_failed = false;

@@ -16,7 +16,7 @@ use crate::checkout::{Inspection, report_paths};
 use crate::config::{Extent, Loader};
 use crate::engine::validate::Validator;
 use crate::report::human::printable;
-use crate::sys::Disk;
+use crate::sys::{Disk, cache};
 use std::sync::Arc;
 
 #[derive(Args)]
@@ -68,6 +68,7 @@ impl Check {
     fn conclude(checker: &Checker, options: &Options, diagnostics: &[Diagnostic]) -> Result<()> {
         output::note(checker.analyzer.schemas.note());
         output::note(checker.analyzer.limit_note());
+        output::note(checker.analyzer.remote_note());
         // A fault may hide the variable that a `--var` is meant for.
         if has_errors(diagnostics) { Ok(()) } else { check::ensure_all_are_taken(checker, options) }
     }
@@ -108,7 +109,9 @@ impl Check {
             folders.push((real, typed.to_string_lossy().into_owned()));
         }
         let tops: Vec<PathBuf> = folders.iter().map(|(real, _)| real.clone()).collect();
-        let loader = ManuallyDrop::new(Loader::new(Arc::new(Disk::around(&tops)), Extent::Folders(folders)));
+        let loader = ManuallyDrop::new(
+            Loader::new(Arc::new(Disk::around(&tops)), Extent::Folders(folders)).with_cache(cache::folder()),
+        );
         let mut checker = ManuallyDrop::new(Checker::new(&loader));
         checker.analyzer.schemas.given = self.schema.as_deref().map(super::schema::given).transpose()?;
         let options = &Options { exclude: self.exclude.folders(), ..options.clone() };

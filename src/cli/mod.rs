@@ -13,6 +13,7 @@ mod drift;
 mod exclude;
 mod exec;
 mod explain;
+mod fetch;
 mod fix;
 mod graph;
 mod import;
@@ -77,6 +78,8 @@ enum Command {
     Check(check::Check),
     /// Show what recipes would create, or what a commit changes, with no engine or credential
     Preview(preview::Preview),
+    /// Download the libraries that recipes pin, and the remote modules that they call
+    Fetch(fetch::Fetch),
     /// Record the providers' schemas, against which `check` holds resources
     Schema(schema::Schema),
     /// Renew the blueprints' provider lock files, and the stored schemas with them
@@ -199,6 +202,7 @@ fn dispatch(Cli { global, command }: Cli) -> Result<ExitCode> {
         Some(Command::Build(command)) => command.run(&global),
         Some(Command::Check(command)) => command.run(&global),
         Some(Command::Preview(command)) => command.run(&global),
+        Some(Command::Fetch(command)) => command.run(&global),
         Some(Command::Schema(command)) => command.run(&global),
         Some(Command::List(command)) => command.run(&global),
         Some(Command::Import(command)) => command.run(&global),

@@ -14,15 +14,14 @@ use super::{Global, output};
 use crate::base::diagnostic::{Code, Diagnostic, Report, has_errors};
 use crate::base::files::FileKind;
 use crate::check::{self, Checker, Options, Workspace};
-use crate::checkout::Inspection;
+use crate::checkout::{Inspection, at_commit};
 use crate::config::{Extent, Loader};
 use crate::eval::root::Defaults;
 use crate::eval::root::sketch::Sketch;
 use crate::preview::{self, Comparison};
 use crate::project::recipe::Recipe;
 use crate::report::human;
-use crate::sys::commit::Commit;
-use crate::sys::disk::Disk;
+use crate::sys::{Disk, cache};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {
@@ -75,6 +74,7 @@ fn admit(checker: &Checker, options: &Options, diagnostics: Vec<Diagnostic>) -> 
     let report = Report::new(diagnostics);
     output::remark(&human::render(&report));
     output::note(checker.analyzer.limit_note());
+    output::note(checker.analyzer.remote_note());
     ensure!(report.passes(false), "{}; nothing was previewed", human::tally(&report).unwrap_or_default());
     check::ensure_all_are_taken(checker, options).map(|()| warnings.into_iter().collect())
 }
@@ -134,9 +134,8 @@ impl Preview {
 
     /// A user's own values are the same on both sides.
     fn earlier(&self, loader: &Loader, folder: &Path, options: &Options) -> Result<Option<Loader>> {
-        let private = options.supplied.files.iter().cloned().chain([folder.join("vars")]).collect();
-        let Some(reference) = &self.against else { return Ok(None) };
-        Ok(Some(loader.revised(Arc::new(Commit::open(folder, reference, Arc::clone(loader.files()), private)?))))
+        let at = |reference: &String| at_commit(loader, folder, reference, &options.supplied.files);
+        self.against.as_ref().map(at).transpose()
     }
 
     fn recipes(&self, global: &Global, options: &Options) -> Result<Sides> {
@@ -163,6 +162,12 @@ impl Preview {
             new.iter().any(|new| new.name == it.name)
                 || (workspace.position(&it.name).is_none() && !exclusions.covers(&it.name))
         });
+        if let Some((recipe, reference)) = old.iter().find(|it| it.lacks_library).zip(self.against.as_ref()) {
+            let name = &recipe.name;
+            bail!(
+                "the libraries that `{name}` has in `{reference}` are not fetched; run `assemble fetch --against {reference}`"
+            );
+        }
         let faulty =
             earlier.check_each(&old, options, |it| has_errors(&it.diagnostics).then(|| it.recipe.name.clone()));
         output::note(
@@ -171,6 +176,11 @@ impl Preview {
                 .flatten()
                 .map(|name| format!("`{name}` has errors in that commit, so less is known of it there")),
         );
+        let unseen =
+            earlier.checker.analyzer.remote_note().filter(|_| workspace.checker.analyzer.remote_note().is_none());
+        output::note(unseen.zip(self.against.as_ref()).map(|(_, reference)| {
+            format!("some remote modules of that commit are not fetched; run `assemble fetch --against {reference}`")
+        }));
         Ok((new, self.previews(&earlier, &old, options), warnings))
     }
 
@@ -184,10 +194,10 @@ impl Preview {
         let real = typed.canonicalize().with_context(|| format!("cannot open `{}`", typed.display()))?;
         ensure!(real.is_dir(), "`{}` is not a folder", typed.display());
         let (name, tops) = (typed.to_string_lossy().into_owned(), [real.clone()]);
-        let loader = ManuallyDrop::new(Loader::new(
-            Arc::new(Disk::around(&tops)),
-            Extent::Folders(vec![(real.clone(), name.clone())]),
-        ));
+        let loader = ManuallyDrop::new(
+            Loader::new(Arc::new(Disk::around(&tops)), Extent::Folders(vec![(real.clone(), name.clone())]))
+                .with_cache(cache::folder()),
+        );
         let checker = ManuallyDrop::new(self.checker(&loader)?);
         let draw = if self.against.is_some() { Sketch::traced } else { Sketch::of };
         let preview = |checker: &Checker| {

@@ -35,19 +35,24 @@ pub fn expand(cli: &Command, arguments: &mut Vec<OsString>) -> Option<String> {
 }
 
 /// Commands that came after projects could have a recipe of the same name.
-const NEWER_COMMANDS: [&str; 4] = ["drift", "mv", "preview", "providers"];
+const NEWER_COMMANDS: [&str; 5] = ["drift", "fetch", "mv", "preview", "providers"];
 
 /// Whether a line that starts with a newer command's name is also a sound `build` of recipes, which it then stays.
 fn is_older_recipe(word: &str, arguments: &[OsString]) -> bool {
     let line = arguments.iter().take(1).cloned().chain(["build".into()]).chain(arguments.iter().skip(1).cloned());
-    let parsed = NEWER_COMMANDS.contains(&word).then(|| super::Cli::try_parse_from(line).ok()).flatten();
+    let is_forced = arguments.last().is_some_and(|last| last == "--");
+    let parsed =
+        (NEWER_COMMANDS.contains(&word) && !is_forced).then(|| super::Cli::try_parse_from(line).ok()).flatten();
     let Some(super::Cli { global, command: Some(super::Command::Build(build)) }) = parsed else { return false };
     let Ok(project) = Project::find(global.directory.as_deref().unwrap_or(Path::new("."))) else { return false };
     let workspace = project.workspace();
     let is_recipe = build.names.iter().all(|name| workspace.catalog.find(name).is_ok());
-    let note = format!(
-        "`{word}` is a recipe here, so this builds it; for the command, put a `*` into a name, as in `assemble {word} '*'`"
-    );
+    let way = if word == "fetch" {
+        "add `--`: `assemble fetch --`".to_owned()
+    } else {
+        format!("put a `*` into a name, as in `assemble {word} '*'`")
+    };
+    let note = format!("`{word}` is a recipe here, so this builds it; for the command, {way}");
     super::output::note(is_recipe.then_some(note));
     is_recipe
 }

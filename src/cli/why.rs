@@ -24,7 +24,12 @@ impl Why {
         let project = global.project()?;
         let workspace = project.workspace();
         output::describe(&workspace, &self.name, &global.options(), |checked| {
-            Ok(advice::account(&why(checked, workspace.library(), &global.options().supplied, &self.subject)?))
+            Ok(advice::account(&why(
+                checked,
+                workspace.catalog.library_of(checked.recipe),
+                &global.options().supplied,
+                &self.subject,
+            )?))
         })
     }
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::file::Contents;
 use super::generated::{self, Generated};
-use super::{File, Role};
+use super::{File, Role, packages};
 use crate::base::Engine;
 use crate::base::cache::Cache;
 use crate::base::diagnostic::{Code, Diagnostic};
@@ -57,6 +57,9 @@ type Reading = (PathBuf, Role, Dialect);
 pub struct Loader {
     files: Arc<dyn Files>,
     extent: Extent,
+    /// Where `assemble fetch` puts what it downloads.
+    cache: Option<PathBuf>,
+    hashes: Cache<PathBuf, Option<String>>,
     /// The latest tree of each file in any revision that is still kept.
     parsed: Arc<Mutex<FxHashMap<Reading, Weak<Contents>>>>,
     contents: Cache<Reading, Arc<Contents>>,
@@ -71,6 +74,8 @@ impl Loader {
         Self {
             files,
             extent,
+            cache: None,
+            hashes: Cache::default(),
             parsed: Arc::default(),
             contents: Cache::default(),
             listings: Cache::default(),
@@ -82,7 +87,30 @@ impl Loader {
 
     /// The next revision. It reads every file again, and parses those that have changed.
     pub fn revised(&self, files: Arc<dyn Files>) -> Self {
-        Self { parsed: Arc::clone(&self.parsed), ..Self::new(files, self.extent.clone()) }
+        Self { parsed: Arc::clone(&self.parsed), cache: self.cache.clone(), ..Self::new(files, self.extent.clone()) }
+    }
+
+    pub fn with_cache(self, cache: Option<PathBuf>) -> Self {
+        Self { cache, ..self }
+    }
+
+    pub fn cache(&self) -> Option<&Path> {
+        self.cache.as_deref()
+    }
+
+    /// The folder of the library or remote package in the cache that holds a path.
+    pub fn package_of<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        packages::holder(self.cache()?, path)
+    }
+
+    /// Whether a path that code in `folder` names leads out of the project, or out of that code's own package.
+    pub fn leaves(&self, folder: &Path, path: &Path) -> bool {
+        self.package_of(folder) != self.package_of(path) || self.escapes(path)
+    }
+
+    /// That of a library in the cache. `None` when it is not there, or cannot be read.
+    pub fn content_hash(&self, folder: &Path) -> Option<&str> {
+        self.hashes.get(folder.to_path_buf(), || packages::content_hash(&*self.files, folder).ok()).as_deref()
     }
 
     pub fn files(&self) -> &Arc<dyn Files> {
@@ -99,6 +127,9 @@ impl Loader {
 
     /// What reports call a path.
     pub fn name(&self, path: &Path) -> String {
+        if let Some(package) = self.package_of(path) {
+            return packages::name(package, path);
+        }
         match &self.extent {
             Extent::Project(root) => files::relative(path, root),
             Extent::Folders(folders) => {
@@ -119,9 +150,10 @@ impl Loader {
         }
     }
 
-    /// Whether a path, by its name or through a link, leaves the project.
+    /// Whether a path, by its name or through a link, leaves the project or the package that it seems to be in.
     pub fn escapes(&self, path: &Path) -> bool {
         self.root().is_some_and(|root| {
+            let root = self.package_of(path).unwrap_or(root);
             !path.starts_with(root) || self.files.resolve(path).is_ok_and(|real| !real.starts_with(root))
         })
     }

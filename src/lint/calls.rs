@@ -1,4 +1,4 @@
-//! A call of a local child module finds its folder, and gives it the inputs and providers that it needs.
+//! A call of a child module finds its folder, and gives it the inputs and providers that it needs.
 
 use rustc_hash::FxHashSet;
 
@@ -19,6 +19,9 @@ pub fn check<'a>(context: &Context<'_, 'a>, findings: &mut Findings) {
         let mut fail = |diagnostic| findings.push(call.stage(), diagnostic);
         let place = written.place();
         match (callee.source, callee.child) {
+            (Source::Outside, _) if written.unit.file.source().name.contains(':') => {
+                fail(Diagnostic::error(Code::OutsideProject, place, "this source leads out of its library"))
+            }
             (Source::Outside, _) => fail(
                 Diagnostic::error(
                     Code::OutsideProject,
@@ -38,7 +41,9 @@ pub fn check<'a>(context: &Context<'_, 'a>, findings: &mut Findings) {
                     version.expr.first_non_constant().is_none()
                         && !matches!(version.expr.unwrapped().kind, ExprKind::Null)
                 };
-                if let Some(version) = decoded.version.filter(|version| !context.is_legacy() && is_set(version)) {
+                if let Some(version) =
+                    decoded.version.filter(|it| !context.is_legacy() && !callee.is_remote && is_set(it))
+                {
                     fail(Diagnostic::error(
                         Code::UnknownArgument,
                         version.place(),

@@ -9,6 +9,7 @@ mod convergence;
 mod cycles;
 mod duplicates;
 mod evaluation;
+pub mod fetched;
 mod functions;
 mod inputs;
 mod instances;

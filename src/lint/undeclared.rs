@@ -41,7 +41,7 @@ fn is_implied(context: &Context, address: Address) -> bool {
             // Its callers are held to passing it in.
             Part::Child | Part::Fragment => true,
             Part::Root => context.module.settings.aliases().any(|alias| alias == address),
-            Part::Recipe(_) => false,
+            Part::Recipe(staging) => staging.recipe.is_child_module(),
         }
 }
 

@@ -26,11 +26,21 @@ fn with_top(path: &str, old: &str, new: &str) -> String {
 }
 
 /// Where the copy of a project's file or folder goes. Accents are composed, as in every path that an engine computes.
-pub fn copy(path_in_project: &str) -> String {
-    with_top(&composed(path_in_project), library::FOLDER, COPIES)
+///
+/// That of `platform:net/vpc` is `files/@platform/net/vpc` in every version, so that an upgrade changes no path.
+pub fn copy(name: &str) -> String {
+    let name = composed(name);
+    match library::split(&name) {
+        Some((library, inside)) => format!("{COPIES}/@{library}/{inside}").trim_end_matches('/').to_owned(),
+        None => with_top(&name, library::FOLDER, COPIES),
+    }
 }
 
 /// The reverse of [`copy`].
 pub fn original(path_in_blueprint: &str) -> String {
-    with_top(path_in_blueprint, COPIES, library::FOLDER)
+    match path_in_blueprint.strip_prefix(COPIES).and_then(|rest| rest.strip_prefix("/@")) {
+        Some(rest) if rest.contains('/') => rest.replacen('/', ":", 1),
+        Some(library) => format!("{library}:"),
+        None => with_top(path_in_blueprint, COPIES, library::FOLDER),
+    }
 }

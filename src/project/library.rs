@@ -1,4 +1,4 @@
-//! The modules under `library/`: finding one by name, and finding which declare what.
+//! The modules under `library/` and in other libraries: finding one by name, and finding which declare what.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -13,6 +13,11 @@ use crate::syntax::Dialect;
 
 pub const FOLDER: &str = "library";
 
+/// The two sides of a name such as `platform:net/vpc`.
+pub fn split(name: &str) -> Option<(&str, &str)> {
+    name.split_once(':').filter(|(library, _)| super::recipe::is_plain_name(library))
+}
+
 /// Why a name gives no module.
 #[derive(Debug, PartialEq, Eq)]
 pub enum NoModule {
@@ -26,6 +31,8 @@ pub enum NoModule {
 pub struct Library<'a> {
     loader: &'a Loader,
     root: PathBuf,
+    /// The libraries of other repositories, each with its folder in the cache.
+    others: Vec<(String, PathBuf)>,
     names: OnceLock<Vec<String>>,
     /// For each dialect, the modules that declare each address, as indexes of `names`.
     suppliers: [OnceLock<FxHashMap<Address<'a>, Vec<usize>>>; 2],
@@ -33,7 +40,33 @@ pub struct Library<'a> {
 
 impl<'a> Library<'a> {
     pub fn new(loader: &'a Loader, project: &Path) -> Self {
-        Self { loader, root: project.join(FOLDER), names: OnceLock::new(), suppliers: Default::default() }
+        Self {
+            loader,
+            root: project.join(FOLDER),
+            others: Vec::new(),
+            names: OnceLock::new(),
+            suppliers: Default::default(),
+        }
+    }
+
+    pub fn with_others(&self, others: Vec<(String, PathBuf)>) -> Self {
+        Self { others, ..Self::new(self.loader, self.project()) }
+    }
+
+    /// The top of the library that a name belongs to, and the rest of the name.
+    fn top_of<'n>(&self, name: &'n str) -> (&Path, &'n str) {
+        let other = split(name).and_then(|(own, rest)| Some((&*self.others.iter().find(|(it, _)| it == own)?.1, rest)));
+        other.unwrap_or((&self.root, name))
+    }
+
+    /// Where the module of that name is, or would be.
+    pub fn folder(&self, name: &str) -> PathBuf {
+        let (top, rest) = self.top_of(name);
+        top.join(rest)
+    }
+
+    pub fn has_other(&self, library: &str) -> bool {
+        self.others.iter().any(|(name, _)| name == library)
     }
 
     /// The folder that holds the library.
@@ -62,10 +95,11 @@ impl<'a> Library<'a> {
 
     /// A module's folder. The name must match in letter case, whatever the disk allows.
     pub fn find(&self, name: &str) -> Result<PathBuf, NoModule> {
+        let (top, name) = self.top_of(name);
         if name.starts_with('/') || name.split('/').any(|word| word == "..") {
             return Err(NoModule::Outside);
         }
-        let mut path = self.root.clone();
+        let mut path = top.to_path_buf();
         for word in name.split('/') {
             let entries = self.loader.list(&path).as_deref().map_err(|_| NoModule::Absent)?;
             let entry = &entries
@@ -93,23 +127,30 @@ impl<'a> Library<'a> {
     }
 
     pub fn load(&self, name: &str, dialect: Dialect) -> &'a Folder {
-        self.loader.folder(&self.root.join(name), dialect)
+        self.loader.folder(&self.folder(name), dialect)
     }
 
     /// The name of the module whose folder this is.
     pub fn name_of(&self, folder: &Path) -> String {
-        files::relative(folder, &self.root)
+        if self.loader.package_of(folder).is_some() {
+            self.loader.name(folder)
+        } else {
+            files::relative(folder, &self.root)
+        }
     }
 
     /// The names of all modules, sorted. This walks the whole library.
     pub fn names(&self) -> &[String] {
         self.names.get_or_init(|| {
-            let folders = files::folders(&**self.loader.files(), &self.root, &|target| !self.loader.escapes(target));
+            // Of two versions of one library, the first counts.
+            let others = || self.others.iter().filter(|(name, top)| self.top_of(&format!("{name}:")).0 == top);
+            let tops = || others().map(|(_, top)| top).chain([&self.root]);
+            let folders =
+                tops().flat_map(|top| files::folders(&**self.loader.files(), top, &|it| !self.loader.escapes(it)));
             let holds_code = |entries: &[files::Entry]| entries.iter().any(|entry| Role::of(&entry.name).is_some());
             let modules = folders
-                .iter()
-                .filter(|(path, entries)| *path != self.root && entries.as_deref().map_or(true, holds_code));
-            let mut names: Vec<String> = modules.map(|(path, _)| self.name_of(path)).collect();
+                .filter(|(path, entries)| tops().all(|top| top != path) && entries.as_deref().map_or(true, holds_code));
+            let mut names: Vec<String> = modules.map(|(path, _)| self.name_of(&path)).collect();
             names.sort();
             names
         })

@@ -3,5 +3,6 @@
 pub mod committed;
 pub mod layout;
 pub mod library;
+pub mod pins;
 pub mod recipe;
 pub mod values;

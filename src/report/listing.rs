@@ -55,7 +55,9 @@ pub fn modules(modules: &[Stock]) -> String {
             all => format!("in {}", counted(all.len(), "recipe")),
         };
         let (declares, needs) = (wrapped("declares", &module.declares), wrapped("needs", &module.needs));
-        format!("{BOLD}{}{BOLD:#}  ({usage})\n{declares}{needs}\n", printable(&module.name))
+        let version =
+            module.version.as_ref().map(|(reference, _)| format!("at {}, ", printable(reference))).unwrap_or_default();
+        format!("{BOLD}{}{BOLD:#}  ({version}{usage})\n{declares}{needs}\n", printable(&module.name))
     };
     let unused = modules.iter().filter(|module| module.used_by.is_empty()).count();
     let list: String = modules.iter().map(module).collect();
@@ -77,6 +79,12 @@ fn wrapped(title: &str, words: &[String]) -> String {
 }
 
 pub fn modules_as_json(modules: &[Stock]) -> String {
-    let module = |Stock { name, declares, needs, used_by }: &Stock| json!({ "name": name, "declares": declares, "needs": needs, "used_by": used_by });
+    let module = |Stock { name, version, declares, needs, used_by }: &Stock| {
+        let mut module = json!({ "name": name, "declares": declares, "needs": needs, "used_by": used_by });
+        if let Some((reference, commit)) = version {
+            (module["ref"], module["commit"]) = (json!(reference), json!(commit));
+        }
+        module
+    };
     document("modules", modules.iter().map(module))
 }

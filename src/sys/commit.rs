@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Component, Path, PathBuf};
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 
 use super::git;
 use crate::base::files::{Entry, FileKind, Files};
+use crate::base::overlay::NoFiles;
 
 const MAX_LINKS: usize = 40;
 
@@ -35,9 +36,24 @@ pub struct Commit {
 impl Commit {
     pub fn open(folder: &Path, reference: &str, disk: Arc<dyn Files>, private: Vec<PathBuf>) -> Result<Self> {
         let id = git::commit(folder, reference, "--against")?;
-        let top = git::top(folder).to_path_buf();
+        Self::of(git::top(folder), &id, &|arguments| git::command(folder, arguments), disk, private)
+    }
+
+    /// A commit that was fetched into a repository of its own, where the disk has nothing to add.
+    pub fn fetched(repository: &Path, id: &str) -> Result<Self> {
+        Self::of(repository, id, &|arguments| git::apart(repository, arguments), Arc::new(NoFiles), Vec::new())
+    }
+
+    fn of(
+        top: &Path,
+        id: &str,
+        git: &dyn Fn(&[&str]) -> Command,
+        disk: Arc<dyn Files>,
+        private: Vec<PathBuf>,
+    ) -> Result<Self> {
+        let (top, listing) = (top.to_path_buf(), ["ls-tree", "-r", "-t", "-z", "--full-tree", id]);
         let mut entries = BTreeMap::from([(top.clone(), (Mode::Folder, String::new()))]);
-        for line in git::run(folder, &["ls-tree", "-r", "-t", "-z", "--full-tree", &id])?.split(|byte| *byte == 0) {
+        for line in git::finish(git(&listing), &listing)?.split(|byte| *byte == 0) {
             let line = String::from_utf8_lossy(line);
             let Some((about, name)) = line.split_once('\t') else { continue };
             let mode = match about.split(' ').next() {
@@ -49,7 +65,7 @@ impl Commit {
             };
             entries.insert(top.join(name), (mode, about.rsplit(' ').next().unwrap_or_default().to_owned()));
         }
-        let mut command = git::command(folder, &["cat-file", "--batch"]);
+        let mut command = git(&["cat-file", "--batch"]);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().context("cannot run `git`")?;
         let output = BufReader::new(child.stdout.take().context("cannot read from `git`")?);
         Ok(Self { top, entries, reader: Mutex::new((child, output)), disk, private })

@@ -11,12 +11,14 @@ use super::git;
 use super::gitignore::Ignores;
 use crate::base::files::{self, Entry, FileKind, Files};
 use crate::base::unicode::composed;
+use crate::config::packages;
 
 #[derive(Default)]
 pub struct Disk {
     /// The first whose folder holds a path decides whether git ignores it.
     ignores: Vec<Ignores>,
     is_project: bool,
+    cache: OnceLock<Option<PathBuf>>,
     tracked: OnceLock<BTreeSet<PathBuf>>,
 }
 
@@ -134,9 +136,17 @@ impl Files for Disk {
     }
 
     fn is_ignored(&self, path: &Path) -> bool {
-        self.ignores
-            .iter()
-            .find(|ignores| path.starts_with(&ignores.root))
-            .is_some_and(|ignores| ignores.cover(&self.spelled(path)))
+        // A pipeline may keep the cache inside the checkout.
+        let is_fetched = self
+            .cache
+            .get_or_init(super::cache::folder)
+            .as_ref()
+            .is_some_and(|cache| packages::holder(cache, path).is_some());
+        !is_fetched
+            && self
+                .ignores
+                .iter()
+                .find(|ignores| path.starts_with(&ignores.root))
+                .is_some_and(|ignores| ignores.cover(&self.spelled(path)))
     }
 }

@@ -50,15 +50,24 @@ pub fn uncommitted(folder: &Path) -> Result<BTreeSet<PathBuf>> {
     Ok(all)
 }
 
-/// The files under `root` that differ from where `HEAD` branched off `reference`, committed or not.
-pub fn changed_files(root: &Path, reference: &str) -> Result<Vec<PathBuf>> {
+/// The commit at which `HEAD` branched off `reference`.
+pub fn base(root: &Path, reference: &str) -> Result<String> {
     if run(root, &["check-ignore", "--quiet", crate::project::recipe::FOLDER]).is_ok() {
         bail!("git ignores this project, so `--changed` would see no change in it");
     }
     let named = commit(root, reference, "--changed")?;
     // A shallow clone may lack the commit at which the two parted.
-    let base = run(root, &["merge-base", &named, "HEAD"]).map(line).unwrap_or(named);
-    changes_in(root, &base, &|arguments| run(root, arguments))
+    Ok(run(root, &["merge-base", &named, "HEAD"]).map(line).unwrap_or(named))
+}
+
+/// The files under `root` that differ from a commit, committed or not.
+pub fn changed_files(root: &Path, base: &str) -> Result<Vec<PathBuf>> {
+    changes_in(root, base, &|arguments| run(root, arguments))
+}
+
+/// What a file of a folder held in a commit.
+pub fn show(folder: &Path, commit: &str, name: &str) -> Result<Vec<u8>> {
+    run(folder, &["cat-file", "blob", &format!("{commit}:./{name}")])
 }
 
 /// What differs from a commit below `folder`, in submodules too, whatever git is set to ignore of them.
@@ -79,7 +88,7 @@ fn changes_in(folder: &Path, base: &str, git: &dyn Fn(&[&str]) -> Result<Vec<u8>
         let (staged, path) = (about.split(' ').next().unwrap_or_default(), folder.join(name));
         let old = git(&["rev-parse", "--verify", "--quiet", &format!("{base}:./{name}")]).map(line).unwrap_or_default();
         let is_checked_out = path.join(".git").exists() && !path.is_symlink();
-        let inner = |arguments: &[&str]| run_in_submodule(&path, arguments);
+        let inner = |arguments: &[&str]| run_apart(&path, arguments);
         let is_as_staged = || staged == old || inner(&["rev-parse", "HEAD"]).is_ok_and(|head| line(head) == staged);
         let found = (is_checked_out && !old.is_empty() && is_as_staged()).then(|| changes_in(&path, &old, &inner).ok());
         match found.flatten() {
@@ -94,7 +103,7 @@ fn changes_in(folder: &Path, base: &str, git: &dyn Fn(&[&str]) -> Result<Vec<u8>
     Ok(paths)
 }
 
-fn line(output: Vec<u8>) -> String {
+pub(super) fn line(output: Vec<u8>) -> String {
     String::from_utf8_lossy(&output).trim().to_owned()
 }
 
@@ -108,8 +117,14 @@ pub(super) fn run(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     finish(command(folder, arguments), arguments)
 }
 
-fn run_in_submodule(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
-    finish(without(&["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_COMMON_DIR"], folder, arguments), arguments)
+/// For a repository other than the one that a hook may be running in.
+pub(super) fn apart(folder: &Path, arguments: &[&str]) -> Command {
+    let own = ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
+    without(&own, folder, arguments)
+}
+
+pub(super) fn run_apart(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
+    finish(apart(folder, arguments), arguments)
 }
 
 fn without(variables: &[&str], folder: &Path, arguments: &[&str]) -> Command {
@@ -121,7 +136,7 @@ fn without(variables: &[&str], folder: &Path, arguments: &[&str]) -> Command {
     command
 }
 
-fn finish(mut command: Command, arguments: &[&str]) -> Result<Vec<u8>> {
+pub(super) fn finish(mut command: Command, arguments: &[&str]) -> Result<Vec<u8>> {
     let output = command.stdin(Stdio::null()).output().context("cannot run `git`")?;
     ensure!(
         output.status.success(),

@@ -1,5 +1,7 @@
 //! The outside world: the disk and git.
 
+pub mod cache;
+pub mod clone;
 pub mod commit;
 pub mod disk;
 pub mod git;

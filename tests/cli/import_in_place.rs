@@ -84,7 +84,7 @@ fn links_become_modules_and_values_and_all_else_stays() {
     );
     sandbox.run("check --strict --vars").succeeds();
     assert_clone_is_built(&sandbox);
-    sandbox.run("import . --in-place").fails().says("nothing to import");
+    sandbox.run("import . --in-place").succeeds().says("No folder is left");
 }
 
 #[test]

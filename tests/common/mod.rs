@@ -134,6 +134,7 @@ impl Sandbox {
             command.env_remove(name);
         }
         command.env("CHECKPOINT_DISABLE", "1").env("AWS_EC2_METADATA_DISABLED", "true");
+        command.env("ASSEMBLE_CACHE_DIR", self.path(".cache"));
         command.envs(self.env.iter().cloned()).current_dir(self.root()).stdin(Stdio::null());
         command
     }

@@ -54,6 +54,7 @@ codes! {
     MissingValue => "missing-value",
     NameCollision => "name-collision",
     NeverConverges => "never-converges",
+    NotFetched => "not-fetched",
     OutsideProject => "outside-project",
     ProviderConflict => "provider-conflict",
     ReadOnlyAttribute => "read-only-attribute",
@@ -93,6 +94,7 @@ impl Code {
                 | InvalidManifest
                 | LimitExceeded
                 | NameCollision
+                | NotFetched
                 | OutsideProject
                 | ReservedName
                 | SharedState

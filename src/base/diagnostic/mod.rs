@@ -6,6 +6,7 @@ mod manual;
 pub use code::Code;
 
 use crate::base::source::Place;
+use crate::base::url;
 
 /// Recipes that share a fault each have their own advice; this much of it is kept.
 const MAX_HELP: usize = 8;
@@ -125,6 +126,29 @@ impl Diagnostic {
                 .any(|codes| codes.split([' ', '\t', ',']).any(|code| code == self.code.name()))
     }
 
+    /// A report quotes whole lines, and a source's URL on one may hold a token.
+    fn hide_logins(&mut self) {
+        for place in std::iter::once(&mut self.place).chain(self.related.iter_mut().map(|(place, _)| place)) {
+            let (source, span) = (&place.source, place.span);
+            let mut lines = source.line_of(span.start())..=source.line_of(span.end());
+            if !source.private
+                && !source.text.is_empty()
+                && lines.any(|line| url::has_login(source.slice(source.line(line))))
+            {
+                *place = place.clone().without_text();
+            }
+        }
+    }
+
+    /// This finding of a remote module, at the call that leads there.
+    pub fn at_call(mut self, call: Place, module: &str) -> Self {
+        // The help is for whoever can edit that code.
+        self.help.clear();
+        self.message = format!("in {module}, {}", self.message);
+        self.related.insert(0, (std::mem::replace(&mut self.place, call), "it fails here".to_owned()));
+        self
+    }
+
     fn identity(&self) -> impl Ord + '_ {
         (&self.place.source.name, self.place.span, self.code, &self.message)
     }
@@ -139,6 +163,7 @@ pub struct Report {
 impl Report {
     pub fn new(mut diagnostics: Vec<Diagnostic>) -> Self {
         diagnostics.retain(|diagnostic| !diagnostic.is_ignored());
+        diagnostics.iter_mut().for_each(Diagnostic::hide_logins);
         diagnostics.sort_by(|a, b| a.identity().cmp(&b.identity()).then(a.severity.cmp(&b.severity)));
         diagnostics.dedup_by(|again, first| {
             if again.identity().cmp(&first.identity()).is_ne() {

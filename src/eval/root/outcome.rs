@@ -13,6 +13,8 @@ use crate::value::Value;
 const MAX_NOTES: usize = 4;
 /// Why something absent is only a warning.
 pub const MAY_BE_MADE: &str = "git ignores that path, so a build may yet make the file; `--vars` demands it";
+/// Why a fault is only a warning while the values are not final.
+pub const RESTS_ON_DEFAULT: &str = "this rests on a default that may yet be overridden; with `--vars` it is an error";
 /// The help for what no plan knows.
 pub const NEVER_PLANNED: &str =
     "`timestamp()`, `uuid()` and `bcrypt()` give nothing during a plan; `plantimestamp()` does";
@@ -134,7 +136,7 @@ impl Finding {
             _ if are_final || self.is_read_back => Some(Some(
                 "this rests on an argument that is read back from a resource, which its provider may rewrite",
             )),
-            _ => Some(Some("this rests on a default that may yet be overridden; with `--vars` it is an error")),
+            _ => Some(Some(RESTS_ON_DEFAULT)),
         };
         if let Some(instance) = &self.instance {
             let more = (self.repeats > 0).then(|| format!(", and for {}", counted(self.repeats, "more instance")));

@@ -144,13 +144,24 @@ impl<'w, 'e> Site<'w, 'e> {
         {
             return;
         }
-        let identity = (std::ptr::from_ref(unit.file), span, inner, code);
+        // What a remote module's own code does wrong under any call is judged with the rules' findings.
+        let remote = self.instance.node.remote.as_ref().filter(|_| !self.is_validating());
+        if remote.is_some() && reach != Reach::Certain {
+            return;
+        }
+        let identity = match remote {
+            Some(remote) => (std::ptr::from_ref(remote).cast(), span, inner, code),
+            None => (std::ptr::from_ref(unit.file), span, inner, code),
+        };
         let origin = self.walk.origin(marks);
         let make = || Finding {
             identity,
             object: std::ptr::from_ref(self.object).cast(),
             stage: self.instance.stage(unit),
-            diagnostic: describe(unit.place(span)),
+            diagnostic: match (describe(unit.place(span)), remote) {
+                (found, Some(remote)) => found.at_call(remote.call.clone(), &remote.title),
+                (found, None) => found,
+            },
             reach,
             instance: self.instance_address(),
             repeats: 0,

@@ -26,7 +26,8 @@ use super::origin::{file_name, is_values};
 use super::{konterraform, open};
 use crate::base::diagnostic::listed;
 use crate::base::{Engine, exclusions};
-use crate::config::{Extent, Loader, Role};
+use crate::config::{Extent, Loader, Role, generated};
+use crate::project::recipe::Catalog;
 use crate::sys::git;
 use journal::Journal;
 pub use outcome::Outcome;
@@ -60,12 +61,20 @@ pub fn run(request: &Request) -> Result<Outcome> {
     let loader = Loader::new(Arc::new(origin.clone()), Extent::Folders(vec![(origin.root.clone(), shown.to_string())]));
     let old = Old { origin: &origin, loader: &loader, engine: request.engine.unwrap_or_default() };
     let (tree, mut notes) = (Tree::read(old)?, Notes::default());
+    if tree.sites.iter().all(|site| site.is_adopted(old))
+        && Catalog::new(&loader, &origin.root).mentions(&["blueprint"])
+    {
+        return Ok(Outcome::NothingLeft);
+    }
     ensure!(
         !tree.sites.is_empty(),
         "there is nothing to import in `{shown}`\nIt has no folder with a linked Terraform file or linked values. \
          To check plain Terraform, run `assemble check --dir {shown} --recursive`."
     );
     let sites = chosen(old, &tree, request.only, &mut notes)?;
+    if sites.is_empty() && notes.0.is_empty() {
+        return Ok(Outcome::NothingLeft);
+    }
     let (plan, proofs, unproven) = trial::settle(old, &tree, sites, &mut notes);
     let is_versioned = git::top(&origin.root).join(".git").exists();
     if is_versioned {
@@ -93,13 +102,15 @@ fn chosen(old: Old, tree: &Tree, only: &[String], notes: &mut Notes) -> Result<V
         let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
         Path::new(&site.name).ancestors().any(|folder| exclusions::matches(pattern, &folder.to_string_lossy()))
     };
-    if let Some(pattern) = only.iter().find(|pattern| !tree.sites.iter().any(|site| picks(pattern, site))) {
+    let was_adopted = |pattern: &str| old.origin.exists(&old.origin.root.join(pattern).join(generated::LOCK));
+    if let Some(pattern) = only.iter().find(|it| !tree.sites.iter().any(|site| picks(it, site)) && !was_adopted(it)) {
         let examples = listed(tree.sites.iter().map(|site| &site.name).take(3));
         bail!(
             "`--only {pattern}` matches no folder with links; it takes paths from the source's top, such as {examples}"
         );
     }
     let mut sites = tree.sites.clone();
+    sites.retain(|site| !site.is_adopted(old));
     sites.retain(|site| only.is_empty() || only.iter().any(|pattern| picks(pattern, site)));
     sites.retain(|site| site.obstacle(old).map(|why| notes.add(Topic::NotAdopted, &site.name, why)).is_none());
     Ok(sites)

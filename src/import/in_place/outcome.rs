@@ -8,6 +8,8 @@ use crate::import::summary::{self, PROVEN, section};
 pub enum Outcome {
     /// An interrupted one was completed.
     Resumed,
+    /// Earlier ones have adopted all that was asked for.
+    NothingLeft,
     Planned(Planned),
 }
 
@@ -25,15 +27,19 @@ impl Outcome {
     /// A folder's own faults keep it on its links, and fail the command only if none is left.
     pub fn is_success(&self) -> bool {
         match self {
-            Self::Resumed => true,
+            Self::Resumed | Self::NothingLeft => true,
             Self::Planned(planned) => !planned.proofs.is_empty() && planned.unproven.is_empty(),
         }
     }
 
     pub fn render(&self) -> String {
-        let Self::Planned(Planned { notes, proofs, unproven, edits, is_dry_run }) = self else {
-            return "Completed the import that was interrupted. Review it with `git status`, and commit it.\n"
-                .to_owned();
+        let Planned { notes, proofs, unproven, edits, is_dry_run } = match self {
+            Self::Resumed => {
+                return "Completed the import that was interrupted. Review it with `git status`, and commit it.\n"
+                    .to_owned();
+            }
+            Self::NothingLeft => return "No folder is left to adopt.\n".to_owned(),
+            Self::Planned(planned) => planned,
         };
         let mut text = String::new();
         if *is_dry_run && !edits.is_empty() {

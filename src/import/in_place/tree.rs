@@ -130,14 +130,16 @@ pub fn is_foreign(origin: &Origin, path: &Path) -> bool {
 }
 
 impl Site {
+    pub fn is_adopted(&self, old: Old) -> bool {
+        old.origin.exists(&self.path.join(generated::LOCK))
+    }
+
     /// Why it cannot hold a blueprint.
     pub fn obstacle(&self, old: Old) -> Option<String> {
         let (origin, top) = (old.origin, self.name.split('/').next().unwrap_or_default());
         let is_left_out = |file: &File| origin.disk().is_left_out(&self.path.join(&file.name));
         Some(if RESERVED_FOLDERS.contains(&&*top.to_lowercase()) {
             format!("`{top}/` has a meaning of its own in a project; move the folder, and import again")
-        } else if origin.exists(&self.path.join(generated::LOCK)) {
-            "it has a recipe already".to_owned()
         } else if is_foreign(origin, &self.path) {
             "it belongs to another git repository".to_owned()
         } else if old.files(&self.path).iter().all(is_left_out) {

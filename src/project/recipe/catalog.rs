@@ -6,8 +6,10 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::libraries::Pinned;
 use super::resolve::resolve;
 use super::{FOLDER, Recipe};
+use crate::base::cache::Cache;
 use crate::base::diagnostic::{Code, Diagnostic, listed};
 use crate::base::files::{self, FileKind};
 use crate::base::source::Place;
@@ -15,12 +17,17 @@ use crate::base::spelling;
 use crate::base::unicode::composed;
 use crate::config::{File, Loader, Role};
 use crate::project::library::Library;
+use crate::project::pins::Lock;
 
 const EXTENSION: &str = ".hcl";
 
 pub struct Catalog<'a> {
     pub(super) loader: &'a Loader,
     pub library: Library<'a>,
+    /// The same with the libraries of other repositories, for each choice of their versions.
+    views: Cache<Vec<(String, PathBuf)>, Library<'a>>,
+    pinned: OnceLock<Vec<Pinned>>,
+    lock: OnceLock<Result<Lock, Diagnostic>>,
     root: PathBuf,
     manifests: OnceLock<Vec<String>>,
     has_local_backend: OnceLock<bool>,
@@ -37,11 +44,48 @@ impl<'a> Catalog<'a> {
         Self {
             loader,
             library: Library::new(loader, project),
+            views: Cache::default(),
+            pinned: OnceLock::new(),
+            lock: OnceLock::new(),
             root: project.join(FOLDER),
             manifests: OnceLock::new(),
             has_local_backend: OnceLock::new(),
             alike: OnceLock::new(),
         }
+    }
+
+    /// `libraries.lock`.
+    pub fn lock(&self) -> Result<&Lock, &Diagnostic> {
+        self.lock.get_or_init(|| Lock::read(self.loader, self.library.project())).as_ref()
+    }
+
+    /// The modules that a recipe may name: the project's own, and those of the libraries that it has.
+    pub fn library_of(&self, recipe: &Recipe) -> &Library<'a> {
+        self.library_with(&recipe.libraries)
+    }
+
+    pub fn library_with(&self, pinned: &[Pinned]) -> &Library<'a> {
+        let others: Vec<_> = pinned.iter().filter_map(|it| Some((it.pin.name.clone(), it.folder.clone()?))).collect();
+        if others.is_empty() {
+            return &self.library;
+        }
+        self.views.get(others.clone(), || self.library.with_others(others))
+    }
+
+    /// Each version of a library that a manifest names, even one that no recipe includes yet.
+    pub fn pinned(&self) -> &[Pinned] {
+        self.pinned.get_or_init(|| self.find_pinned())
+    }
+
+    fn find_pinned(&self) -> Vec<Pinned> {
+        if !self.mentions(&["library", "git"]) {
+            return Vec::new();
+        }
+        let families = self.manifests().iter().filter_map(|name| Some(resolve(self, name, self.file(name)?)));
+        let mut all: Vec<Pinned> = families.flatten().flat_map(|recipe| recipe.libraries).collect();
+        all.sort_by(|a, b| a.pin.cmp(&b.pin));
+        all.dedup_by(|a, b| a.pin == b.pin);
+        all
     }
 
     /// The names of all manifest files, sorted, with those that are only there to be included.
@@ -175,7 +219,7 @@ impl<'a> Catalog<'a> {
     }
 
     /// Whether some manifest holds all these words. Looking for them needs no parsing.
-    pub(super) fn mentions(&self, words: &[&str]) -> bool {
+    pub fn mentions(&self, words: &[&str]) -> bool {
         let texts = self.manifests().iter().filter_map(|name| self.loader.text(&self.path(name)).ok());
         texts.into_iter().any(|source| words.iter().all(|word| source.text.contains(word)))
     }
@@ -188,7 +232,7 @@ impl<'a> Catalog<'a> {
     /// The folders of a recipe's modules, each once.
     pub fn folders_of(&self, recipe: &Recipe) -> Vec<PathBuf> {
         let (mentions, mut seen) = (recipe.stages.iter().flat_map(|stage| &stage.modules), FxHashSet::default());
-        let folders = mentions.filter_map(|mention| self.library.find(&mention.name).ok());
+        let folders = mentions.filter_map(|mention| self.library_of(recipe).find(&mention.name).ok());
         folders.filter(|folder| seen.insert(self.library.identity(folder))).collect()
     }
 

@@ -33,7 +33,8 @@ pub struct Manifest<'a> {
 
 impl<'a> Manifest<'a> {
     pub fn read(file: &'a File, library: &Library) -> Self {
-        const BLOCKS: [&str; 7] = ["stage", "include", "variant", "environment", "dependency", "backend", "cloud"];
+        const BLOCKS: [&str; 8] =
+            ["stage", "include", "variant", "environment", "dependency", "library", "backend", "cloud"];
         let body = file.body();
         let mut fields = Fields { file, diagnostics: file.diagnostics().to_vec() };
         fields.allow(
@@ -55,7 +56,7 @@ impl<'a> Manifest<'a> {
                 "stage" | "include" => manifest.entry(&mut fields, block, library),
                 "variant" | "environment" => manifest.variant(&mut fields, block, library),
                 "dependency" => manifest.dependency(&mut fields, block),
-                "backend" | "cloud" => {}
+                "library" | "backend" | "cloud" => {}
                 _ => {
                     manifest.incomplete |= block.body.attribute("modules").is_some()
                         || spelling::nearest(&block.kind, ["include"]).is_some()

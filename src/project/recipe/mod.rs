@@ -5,6 +5,7 @@ mod catalog;
 mod fields;
 mod folder;
 mod includes;
+pub mod libraries;
 mod manifest;
 mod placement;
 mod resolve;
@@ -42,6 +43,9 @@ pub struct Recipe<'a> {
     pub placement: Placement<'a>,
     /// The folder that it names for its blueprint, from the project's root. That root itself is `.`.
     pub own_folder: Option<Mention>,
+    pub libraries: Vec<libraries::Pinned>,
+    /// It takes a module from a library that cannot be had, so nothing else can be said of its code.
+    pub lacks_library: bool,
     pub dependencies: Vec<Dependency<'a>>,
     pub stages: Vec<Stage<'a>>,
     pub diagnostics: Vec<Diagnostic>,

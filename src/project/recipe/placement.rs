@@ -2,6 +2,7 @@
 
 use super::Mention;
 use super::fields::Fields;
+use super::libraries::Declared;
 use crate::base::source::Place;
 use crate::config::File;
 use crate::syntax::{Block, Body, Expr};
@@ -21,6 +22,7 @@ pub struct Placement<'a> {
     pub is_backend_in_code: bool,
     /// `blueprint`, as it is written.
     pub blueprint: Option<(&'a File, &'a Expr)>,
+    pub libraries: Vec<Declared>,
     /// `child_module`, where it is true.
     pub child_module: Option<Place>,
 }
@@ -30,6 +32,7 @@ impl<'a> Placement<'a> {
         let mut placement = Self {
             var_files: paths(fields, body, "var_files"),
             backend_files: paths(fields, body, "backend_files"),
+            libraries: Declared::read_all(fields, body),
             blueprint: body.value("blueprint").map(|written| (fields.file, written)),
             ..Self::default()
         };
@@ -70,6 +73,7 @@ impl<'a> Placement<'a> {
         self.workspace = later.workspace.or(self.workspace.take());
         self.protect = later.protect.or(self.protect);
         self.backend = later.backend.or(self.backend);
+        Declared::merge(&mut self.libraries, later.libraries);
         self.blueprint = later.blueprint.or(self.blueprint);
         self.child_module = later.child_module.or(self.child_module.take());
     }

@@ -26,6 +26,8 @@ pub fn resolve<'a>(catalog: &Catalog<'a>, name: &str, file: &'a File) -> Vec<Rec
         defaults: Vec::new(),
         placement: Default::default(),
         own_folder: None,
+        libraries: Vec::new(),
+        lacks_library: false,
         dependencies: Vec::new(),
         met: Vec::new(),
         unmet: Vec::new(),
@@ -54,7 +56,10 @@ pub fn resolve<'a>(catalog: &Catalog<'a>, name: &str, file: &'a File) -> Vec<Rec
     let derived: Vec<Recipe> = derived.collect();
     base.diagnostics.extend(conflicts.into_iter().map(|(_, found)| found));
     let mut family: Vec<Recipe> = Some(base).filter(|_| !has_environments).into_iter().chain(derived).collect();
-    family.iter_mut().for_each(|recipe| super::folder::settle(catalog, recipe));
+    for recipe in &mut family {
+        super::libraries::settle(catalog, recipe);
+        super::folder::settle(catalog, recipe);
+    }
     family
 }
 

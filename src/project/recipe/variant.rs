@@ -36,7 +36,7 @@ impl<'a> Variant<'a> {
         let (body, is_environment) = (&block.body, block.kind.text == "environment");
         let owner = if is_environment { "an environment" } else { "a variant" };
         let keys = [&["description", "replace", "add", "defaults"][..], &placement::KEYS].concat();
-        fields.allow(body, owner, &keys, &["backend", "cloud"]);
+        fields.allow(body, owner, &keys, &["library", "backend", "cloud"]);
         let description = body.value("description").and_then(|text| fields.text(text, "`description`"));
         let (defaults, placement) = (fields.defaults(body), Placement::read(fields, body, owner));
         let (mut replace, mut add) = (Vec::new(), Vec::new());

@@ -23,6 +23,7 @@ mod commands;
 mod day_two;
 mod disks;
 mod estate;
+mod fetching;
 mod foresight;
 mod in_place;
 mod recovery;

@@ -38,12 +38,12 @@ impl Request {
     }
 }
 
-/// A status and a body.
-pub struct Answer(u16, Vec<u8>);
+/// A status, a body, and lines for the head.
+pub struct Answer(pub u16, pub Vec<u8>, pub String);
 
 impl Answer {
     pub fn of(status: u16) -> Self {
-        Self(status, Vec::new())
+        Self(status, Vec::new(), String::new())
     }
 }
 
@@ -58,8 +58,9 @@ pub fn serve(listener: TcpListener, mut answer: impl FnMut(&Request) -> Answer +
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             let Some(request) = Request::read(&stream) else { continue };
-            let Answer(status, body) = answer(&request);
-            let head = format!("HTTP/1.1 {status} Test\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());
+            let Answer(status, body, lines) = answer(&request);
+            let head =
+                format!("HTTP/1.1 {status} Test\r\n{lines}Content-Length: {}\r\nConnection: close\r\n\r\n", body.len());
             _ = stream.write_all(&[head.as_bytes(), &body].concat());
         }
     });
@@ -95,8 +96,12 @@ impl Store {
         serve(listener, move |Request { method, target, body, .. }| {
             let name = target.split('?').next().unwrap().to_owned();
             match method.as_str() {
-                "GET" => return states.get(&name).map_or(Answer::of(404), |state| Answer(200, state.clone())),
-                "LOCK" if locks.contains_key(&name) => return Answer(423, locks[&name].clone()),
+                "GET" => {
+                    return states
+                        .get(&name)
+                        .map_or(Answer::of(404), |state| Answer(200, state.clone(), String::new()));
+                }
+                "LOCK" if locks.contains_key(&name) => return Answer(423, locks[&name].clone(), String::new()),
                 "LOCK" => locks.insert(name, body.clone()),
                 "UNLOCK" => locks.remove(&name),
                 "POST" => states.insert(name, body.clone()),

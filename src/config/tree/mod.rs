@@ -1,18 +1,26 @@
-//! A root module and the local child modules below it.
+//! A root module and the child modules below it: the local ones, and the remote ones that have been downloaded.
+
+mod builder;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use super::{Argument, File, Folder, Loader, Module, Object, Unit};
+use super::remote::{Manifest, Remote, Request};
+use super::{Argument, Folder, Loader, Module, Object, Unit};
 use crate::addr::{Address, Kind};
 use crate::base::Engine;
 use crate::base::cache::Cache;
-use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::files::{self, FileKind};
+use builder::Builder;
 
 pub const MAX_DEPTH: usize = 64;
+
+fn is_local(source: &str) -> bool {
+    matches!(source.split(['/', '\\']).next(), Some("." | ".."))
+}
 
 /// A folder read as the engines read it: one module of its own.
 pub struct FolderModule<'a> {
@@ -36,6 +44,7 @@ pub struct Modules<'a> {
     pub loader: &'a Loader,
     modules: Cache<(PathBuf, Engine), FolderModule<'a>>,
     sources: Cache<PathBuf, Source>,
+    manifests: Cache<PathBuf, Manifest>,
     /// Called only when a source leads out of the library.
     pub find_claims: fn(&Loader) -> Claims,
     claims: OnceLock<Claims>,
@@ -48,6 +57,7 @@ impl<'a> Modules<'a> {
             loader,
             modules: Cache::default(),
             sources: Cache::default(),
+            manifests: Cache::default(),
             find_claims: |_| Claims::default(),
             claims: OnceLock::new(),
             blueprints: Cache::default(),
@@ -80,15 +90,19 @@ impl<'a> Modules<'a> {
     /// Where a source leads from `folder`. `None` for one that is no local path.
     pub fn source(&self, folder: &Path, written: &str) -> Option<&Source> {
         let written = written.replace('\\', "/");
-        let is_local = written.starts_with("./") || written.starts_with("../") || matches!(&*written, "." | "..");
-        let path = is_local.then(|| files::join(folder, written))?;
-        Some(self.sources.get(path.clone(), || match self.loader.files().kind(&path) {
+        let path = is_local(&written).then(|| files::join(folder, written))?;
+        let is_in_same_package = self.loader.package_of(folder) == self.loader.package_of(&path);
+        Some(if is_in_same_package { self.source_at(path) } else { &Source::Outside })
+    }
+
+    fn source_at(&self, path: PathBuf) -> &Source {
+        self.sources.get(path.clone(), || match self.loader.files().kind(&path) {
             _ if self.loader.escapes(&path) => Source::Outside,
             // A project's children are copied under the names that lead to them; elsewhere the engines resolve links.
             FileKind::Folder if self.loader.root().is_some() => Source::Folder(path),
             FileKind::Folder => self.loader.files().resolve(&path).map_or(Source::Missing(path), Source::Folder),
             _ => Source::Missing(path),
-        }))
+        })
     }
 }
 
@@ -112,9 +126,11 @@ pub struct Node<'t, 'a> {
     pub folder: Option<&'a Folder>,
     /// A recipe calls it where it lies, and its blueprint holds no copy.
     pub is_in_place: bool,
+    /// The package that it is part of. Each call of a remote module has nodes of its own.
+    pub remote: Option<Remote>,
     /// The first stage that calls it.
     pub stage: usize,
-    /// Its calls whose source is a local path, in order.
+    /// Its calls whose source is a local path or has been downloaded, in order.
     pub callees: Vec<Callee<'t, 'a>>,
 }
 
@@ -124,6 +140,7 @@ pub struct Callee<'t, 'a> {
     pub call: &'t Object<'a>,
     pub written: Argument<'a>,
     pub source: &'t Source,
+    pub is_remote: bool,
     /// Absent when there is no folder, or the call is part of a loop or past the limit.
     pub child: Option<NodeId>,
 }
@@ -154,6 +171,8 @@ pub struct ModuleTree<'t, 'a> {
     nodes: Vec<Node<'t, 'a>>,
     /// Calls that lead back to their own module or past the limit, each with its stage.
     pub faults: Vec<(usize, Diagnostic)>,
+    /// The calls of remote modules, each with whether its code is here.
+    pub requests: Vec<(Request, bool)>,
 }
 
 /// Where a root's local sources start, and which of its children are copied.
@@ -172,19 +191,42 @@ pub enum Base<'p> {
     },
 }
 
+/// Which children a tree has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// For what must not depend on what has been downloaded.
+    Local,
+    Remote,
+}
+
 /// Gives the text of a `source` that is no literal, in the root or in a child.
 pub type Sources<'s, 'a> = &'s dyn Fn(&Module<'a>, bool, Argument<'a>) -> Option<String>;
 
 impl<'t, 'a> ModuleTree<'t, 'a> {
     /// A module with no children, for what is evaluated before they are known.
     pub fn alone(module: &'t Module<'a>) -> Self {
-        let root = Node { id: NodeId::ROOT, module, folder: None, is_in_place: false, stage: 0, callees: Vec::new() };
-        Self { nodes: vec![root], faults: Vec::new() }
+        let root = Node {
+            id: NodeId::ROOT,
+            module,
+            folder: None,
+            is_in_place: false,
+            remote: None,
+            stage: 0,
+            callees: Vec::new(),
+        };
+        Self { nodes: vec![root], faults: Vec::new(), requests: Vec::new() }
     }
 
-    pub fn new(modules: &'t Modules<'a>, root: &'t Module<'a>, base: Base, sources: Sources<'_, 'a>) -> Self {
-        let mut builder = Builder { tree: Self::alone(root), modules, sources, base, by_path: FxHashMap::default() };
-        builder.visit(NodeId::ROOT, &mut Vec::new());
+    pub fn new(
+        modules: &'t Modules<'a>,
+        root: &'t Module<'a>,
+        base: Base,
+        sources: Sources<'_, 'a>,
+        reach: Reach,
+    ) -> Self {
+        let (tree, by_path) = (Self::alone(root), FxHashMap::default());
+        let mut builder = Builder { tree, modules, sources, base, reach, by_path, open: Vec::new() };
+        builder.visit(NodeId::ROOT);
         builder.tree
     }
 
@@ -271,94 +313,5 @@ impl<'t, 'a> std::ops::Index<NodeId> for ModuleTree<'t, 'a> {
 
     fn index(&self, id: NodeId) -> &Self::Output {
         &self.nodes[id.0]
-    }
-}
-
-struct Builder<'s, 't, 'a> {
-    tree: ModuleTree<'t, 'a>,
-    modules: &'t Modules<'a>,
-    sources: Sources<'s, 'a>,
-    base: Base<'s>,
-    by_path: FxHashMap<(PathBuf, bool), NodeId>,
-}
-
-impl<'t> Builder<'_, 't, '_> {
-    /// The folder at which the sources of a module's file start.
-    fn start<'f>(&'f self, id: NodeId, file: &'f File) -> Option<&'f Path> {
-        match (self.tree[id].folder, self.base) {
-            (None, Base::Folder(folder)) => Some(folder),
-            _ if !file.is_in_place => Some(&file.folder),
-            (Some(folder), _) => Some(&folder.path),
-            (None, Base::Blueprint { folder, .. }) => Some(folder),
-            (None, Base::Detached) => None,
-        }
-    }
-
-    /// Whether a blueprint calls what this file's source leads to where it lies.
-    fn stays(&self, id: NodeId, file: &File, child: Option<&Path>) -> bool {
-        let Base::Blueprint { library, is_placed, .. } = self.base else { return false };
-        let is_apart = |child: &Path| !child.starts_with(library) && (is_placed || self.modules.claim(child).is_some());
-        if id == NodeId::ROOT { file.is_in_place || child.is_some_and(is_apart) } else { self.tree[id].is_in_place }
-    }
-
-    /// `open` holds the folders of the calls that lead here.
-    fn visit(&mut self, id: NodeId, open: &mut Vec<PathBuf>) {
-        let (module, is_root) = (self.tree[id].module, id == NodeId::ROOT);
-        for (position, call) in module.objects.iter().enumerate() {
-            let Some(written) = call.call().and_then(|call| call.source) else { continue };
-            let text = written.expr.as_str().map(str::to_owned).or_else(|| (self.sources)(module, is_root, written));
-            let file = written.unit.file;
-            let Some(source) = text.and_then(|text| self.modules.source(self.start(id, file)?, &text)) else {
-                continue;
-            };
-            let stage = if is_root { call.stage() } else { self.tree[id].stage };
-            let found = match source {
-                Source::Folder(path) => Some(path),
-                // A recipe's blueprint need not be built yet.
-                Source::Missing(path) if self.stays(id, file, Some(path)) => self.modules.claim(path).map(|_| path),
-                Source::Outside if self.stays(id, file, None) => continue,
-                Source::Missing(_) | Source::Outside => None,
-            };
-            let child = found.and_then(|path| {
-                let stays = self.stays(id, file, Some(path));
-                let real = stays.then(|| self.modules.loader.files().resolve(path).ok()).flatten();
-                let path = real.unwrap_or_else(|| path.clone());
-                let (code, message) = if open.contains(&path) {
-                    let message = "this module call leads back to a module that it is inside of, without end";
-                    (Code::DependencyCycle, message.to_owned())
-                } else if open.len() >= MAX_DEPTH {
-                    (Code::LimitExceeded, format!("child modules may nest at most {MAX_DEPTH} deep"))
-                } else {
-                    return Some(self.node(path, stays, module.engine, stage, open));
-                };
-                self.tree.faults.push((stage, Diagnostic::error(code, written.place(), message)));
-                None
-            });
-            self.tree.nodes[id.0].callees.push(Callee { position, call, written, source, child });
-        }
-    }
-
-    fn node(
-        &mut self,
-        path: PathBuf,
-        is_in_place: bool,
-        engine: Engine,
-        stage: usize,
-        open: &mut Vec<PathBuf>,
-    ) -> NodeId {
-        let id = NodeId(self.tree.nodes.len());
-        let known = *self.by_path.entry((path.clone(), is_in_place)).or_insert(id);
-        if known != id {
-            return known;
-        }
-        let FolderModule { folder, module } = match is_in_place.then(|| self.modules.claim(&path)).flatten() {
-            Some(parts) => self.modules.blueprint(&path, parts, engine),
-            None => self.modules.get(&path, engine),
-        };
-        self.tree.nodes.push(Node { id, module, folder: Some(folder), is_in_place, stage, callees: Vec::new() });
-        open.push(path);
-        self.visit(id, open);
-        open.pop();
-        id
     }
 }
