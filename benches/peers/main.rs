@@ -113,7 +113,7 @@ fn main() {
     estate::measure();
     let paths = std::env::args().skip(1).filter(|argument| !argument.starts_with("--"));
     for (path, measure) in paths.zip([folders, network]) {
-        measure(&Path::new(&path).canonicalize().expect("the argument is a folder"));
+        measure(&dunce::canonicalize(path).expect("the argument is a folder"));
     }
     println!("\n{memory}");
 }

@@ -72,10 +72,12 @@ pub fn join(base: &Path, path: impl AsRef<Path>) -> PathBuf {
 /// `path` as seen from `base`, with forward slashes; `.` when they are the same.
 pub fn relative(path: &Path, base: &Path) -> String {
     let path = pathdiff::diff_paths(path, base).unwrap_or_else(|| path.to_path_buf());
-    match path.to_string_lossy() {
-        text if text.is_empty() => ".".to_owned(),
-        text => text.replace(std::path::MAIN_SEPARATOR, "/"),
-    }
+    if path.as_os_str().is_empty() { ".".to_owned() } else { slashed(&path) }
+}
+
+/// A path with forward slashes, as HCL and git spell it on every system.
+pub fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// Names that the engines pass over: dot files and what editors leave behind.

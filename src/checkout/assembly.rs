@@ -165,7 +165,8 @@ fn rests_on_its_folder(checked: &Checked) -> Option<Diagnostic> {
 fn outside_folder(project: &Project, typed: &Path) -> Result<PathBuf> {
     let absolute =
         std::path::absolute(typed).with_context(|| format!("cannot use `{}` as a folder", typed.display()))?;
-    let resolve = |known: &Path| Some(files::join(&known.canonicalize().ok()?, absolute.strip_prefix(known).ok()?));
+    let resolve =
+        |known: &Path| Some(files::join(&dunce::canonicalize(known).ok()?, absolute.strip_prefix(known).ok()?));
     let real = absolute.ancestors().find_map(resolve).unwrap_or(absolute.clone());
     for name in [blueprint::FOLDER, library::FOLDER, ".assemble"] {
         if real.starts_with(project.root().join(name)) {

@@ -109,7 +109,7 @@ impl Changes {
 
     /// A module owns the Terraform files directly in it. An ignore rule decides which others it may copy.
     fn touch_module(&self, folder: &Path) -> bool {
-        let real = folder.canonicalize().unwrap_or_else(|_| folder.to_path_buf());
+        let real = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_path_buf());
         self.touch(folder)
             || self.below(&real).any(|path| path.parent() == Some(&real) && is_configuration(path))
             || real

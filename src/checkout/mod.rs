@@ -57,7 +57,7 @@ fn has_library_block(folder: &Path) -> bool {
 impl Project {
     /// The nearest project at or above `start`.
     pub fn find(start: &Path) -> Result<Self> {
-        let start = start.canonicalize().with_context(|| format!("cannot open `{}`", start.display()))?;
+        let start = dunce::canonicalize(start).with_context(|| format!("cannot open `{}`", start.display()))?;
         let is_project = |folder: &&Path| {
             // Git keeps no empty folder, and all the modules may come from other libraries.
             let pins_libraries = || folder.join(pins::LOCK).is_file() || has_library_block(folder);
@@ -92,10 +92,8 @@ impl Project {
         Ok(Self { root: self.root.clone(), loader: at_commit(&self.loader, &self.root, reference, values)? })
     }
 
-    /// Waits until no other build is writing in this project. The lock is on the folder
-    /// itself, so it leaves no file behind, and it ends with the process however that ends.
-    /// Some network disks cannot lock a folder; there builds go ahead unguarded.
+    /// Waits until no other build is writing in this project.
     pub fn lock(&self) -> Option<File> {
-        File::open(&self.root).ok().filter(|folder| folder.lock().is_ok())
+        crate::sys::disk::lock(&self.root)
     }
 }

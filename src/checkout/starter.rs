@@ -38,7 +38,7 @@ pub struct Started {
 /// Replaces nothing, and writes through no link.
 pub fn start(root: &Path, is_empty: bool) -> Result<Started> {
     fs::create_dir_all(root).with_context(|| format!("cannot make the folder `{}`", root.display()))?;
-    let root = &root.canonicalize().with_context(|| format!("cannot open `{}`", root.display()))?;
+    let root = &dunce::canonicalize(root).with_context(|| format!("cannot open `{}`", root.display()))?;
     let mut started = Started::default();
     for &(name, bytes, executable) in
         [(".gitignore", GITIGNORE.as_bytes(), false)].iter().chain(if is_empty { BARE } else { SHIPPED })

@@ -13,7 +13,7 @@ use crate::base::source::Place;
 use crate::blueprint::lock::{self, Lock};
 use crate::blueprint::{Blueprint, Generated};
 use crate::config::Role;
-use crate::sys::disk::is_executable;
+use crate::sys::os::is_executable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {

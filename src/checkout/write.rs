@@ -1,7 +1,7 @@
 //! Carries out a [`Survey`], so that stopping at any moment loses nothing.
 
 use std::collections::BTreeSet;
-use std::fs::{self, OpenOptions};
+use std::fs::{self};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 
 use super::{Change, Survey};
 use crate::blueprint::lock;
+use crate::sys::os;
 
 /// Each file is written under this name and then renamed. It is fixed, so that the next build finds what a killed one left.
 pub(super) const SCRATCH: &str = ".assemble.tmp";
@@ -65,8 +66,7 @@ pub fn replace(scratch: &Path, target: &Path, bytes: &[u8], executable: bool) ->
 /// Writes a file where there is nothing yet, with the folders above it. A failure leaves no part of it behind.
 pub fn create(path: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, if executable { 0o777 } else { 0o666 });
-    options.write(true).create_new(true).open(path)?.write_all(bytes).inspect_err(|_| _ = fs::remove_file(path))
+    os::create_file(path, if executable { 0o777 } else { 0o666 })?
+        .write_all(bytes)
+        .inspect_err(|_| _ = fs::remove_file(path))
 }

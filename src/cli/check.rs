@@ -100,13 +100,13 @@ impl Check {
     fn folders(&self, options: &Options) -> Result<(Vec<Diagnostic>, String, Extras)> {
         let mut folders = Vec::new();
         for typed in &self.dir {
-            let real = typed.canonicalize().with_context(|| format!("cannot open `{}`", typed.display()))?;
+            let real = dunce::canonicalize(typed).with_context(|| format!("cannot open `{}`", typed.display()))?;
             ensure!(
                 real.is_dir(),
                 "`{}` is not a folder; a Terraform file is checked with the others in its folder",
                 typed.display()
             );
-            folders.push((real, typed.to_string_lossy().into_owned()));
+            folders.push((real, crate::base::files::slashed(typed)));
         }
         let tops: Vec<PathBuf> = folders.iter().map(|(real, _)| real.clone()).collect();
         let loader = ManuallyDrop::new(

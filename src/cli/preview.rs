@@ -191,7 +191,7 @@ impl Preview {
     }
 
     fn folder(&self, typed: &Path, options: &Options) -> Result<Sides> {
-        let real = typed.canonicalize().with_context(|| format!("cannot open `{}`", typed.display()))?;
+        let real = dunce::canonicalize(typed).with_context(|| format!("cannot open `{}`", typed.display()))?;
         ensure!(real.is_dir(), "`{}` is not a folder", typed.display());
         let (name, tops) = (typed.to_string_lossy().into_owned(), [real.clone()]);
         let loader = ManuallyDrop::new(

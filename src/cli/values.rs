@@ -1,12 +1,12 @@
 //! `--var` and `--var-file`.
 
-use std::os::unix::fs::FileTypeExt;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use crate::check::Options;
+use crate::sys::os;
 
 #[derive(Args)]
 pub struct Values {
@@ -27,7 +27,7 @@ impl Values {
         }
         for typed in &self.var_file {
             let path = std::path::absolute(typed)?;
-            if typed.metadata().is_ok_and(|found| found.file_type().is_fifo()) {
+            if typed.metadata().is_ok_and(|found| os::is_pipe(&found)) {
                 let bytes =
                     std::fs::read(typed).with_context(|| format!("cannot read `--var-file {}`", typed.display()))?;
                 options.supplied.piped.push((path.clone(), bytes));

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 
 use super::screen;
-use crate::engine::process::Stream;
-use crate::engine::signals;
+use crate::sys::process::Stream;
+use crate::sys::{os, signals};
 
 static OUTPUT_IS_RESERVED: AtomicBool = AtomicBool::new(false);
 static OUTPUT_IS_LOST: AtomicBool = AtomicBool::new(false);
@@ -95,7 +95,7 @@ pub fn ask(what: &str, question: &str, limit: Option<Duration>) -> Result<()> {
     screen::take_turn();
     signals::check()?;
     // What was typed before the question is no answer to it.
-    _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
+    os::discard_input();
     _ = screen::write(Stream::Err, &format!("\n\x1b[1m{question}\x1b[0m Only `yes` goes on: "), true);
     let answer = patiently(limit, || io::stdin().lines().next());
     screen::end_turn();

@@ -1,6 +1,5 @@
 //! `doctor`: whether this machine and project are ready to run, without touching any backend.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use super::stranded::{self, Ownerless};
@@ -14,6 +13,7 @@ use crate::engine::{self, Binary, values};
 use crate::eval::root::Defaults;
 use crate::project::recipe::Recipe;
 use crate::project::recipe::backend::STATE_FOLDER;
+use crate::sys::os;
 
 /// One thing that was looked at. It is in order when it has no severity.
 pub struct Finding {
@@ -122,7 +122,7 @@ fn private_folders(root: &Path, workspace: &Workspace) -> Vec<Finding> {
                 format!("git does not ignore `{name}/`, which may hold secrets\nAdd `/{name}/` to `.gitignore`.");
             findings.push(Finding::new(Severity::Warning, text));
         }
-        if name != "vars" && metadata.permissions().mode() & 0o077 != 0 {
+        if name != "vars" && os::is_open_to_others(&metadata) {
             findings.push(Finding::new(
                 Severity::Warning,
                 format!("other users can open `{name}/`\nRun `chmod 700 {name}`."),

@@ -16,10 +16,11 @@ use crate::blueprint::{Blueprint, Generated};
 use crate::config::Use;
 use crate::engine::edit::Edit;
 use crate::engine::plan::{self, Plan};
-use crate::engine::process::{self, Captured, Child};
 use crate::engine::state::State;
 use crate::engine::values::{self, PRIVATE};
-use crate::engine::{Arguments, Engine, Failure, Refresh, Request, Standing, flags, signals};
+use crate::engine::{Arguments, Engine, Failure, Refresh, Request, Standing, flags};
+use crate::sys::process::{self, Captured, Child};
+use crate::sys::signals;
 
 /// Paths and texts of files that serve one plan.
 type Extra = Vec<(String, String)>;

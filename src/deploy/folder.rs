@@ -1,9 +1,8 @@
 //! A recipe's work folder, `.assemble/<name>/`, and the folder in which its engine runs, which is usually the same.
 
 use std::cell::Cell;
-use std::fs::{self, File, Permissions, TryLockError};
-use std::io::Write;
-use std::os::unix::fs::{DirBuilderExt, FileExt, PermissionsExt};
+use std::fs::{self, File, TryLockError};
+use std::io::{Seek, Write};
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -18,10 +17,10 @@ use crate::base::files;
 use crate::blueprint::Blueprint;
 use crate::checkout::Survey;
 pub use crate::engine::scratch::PROVIDER_LOCK;
-use crate::engine::{signals, stand_in};
+use crate::engine::stand_in;
 use crate::project::layout;
 use crate::project::recipe::{self, Recipe};
-use crate::sys::disk;
+use crate::sys::{disk, os, signals};
 
 pub const FOLDER: &str = layout::WORK;
 pub const PLAN: &str = ".assemble.plan";
@@ -85,8 +84,8 @@ pub struct WorkFolder {
 pub fn make_private(folder: &Path) -> Result<()> {
     let make = || {
         fs::create_dir_all(folder)?;
-        if fs::metadata(folder)?.permissions().mode() & 0o077 != 0 {
-            fs::set_permissions(folder, Permissions::from_mode(0o700))?;
+        if os::is_open_to_others(&fs::metadata(folder)?) {
+            os::close_to_others(folder)?;
         }
         let rules = folder.join(".gitignore");
         if rules.exists() { Ok(()) } else { fs::write(rules, "*\n") }
@@ -97,8 +96,7 @@ pub fn make_private(folder: &Path) -> Result<()> {
 /// Replaces a file in one step.
 pub fn write_atomically(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     let write = || {
-        let mut builder = tempfile::Builder::new();
-        let mut file = builder.permissions(Permissions::from_mode(mode)).tempfile_in(path.parent().unwrap_or(path))?;
+        let mut file = os::temporary_file(path.parent().unwrap_or(path), mode)?;
         file.write_all(bytes)?;
         file.persist(path).map(drop).map_err(|failure| failure.error)
     };
@@ -188,7 +186,8 @@ impl WorkFolder {
         self.is_held.set(true);
         self.lock
             .set_len(0)
-            .and_then(|()| self.lock.write_all_at(holder.as_bytes(), 0))
+            .and_then(|()| (&self.lock).rewind())
+            .and_then(|()| (&self.lock).write_all(holder.as_bytes()))
             .context("cannot write a lock")?;
         Ok(true)
     }
@@ -305,7 +304,7 @@ impl WorkFolder {
         let old = fs::read(&theirs).ok();
         // A plan may come before the first build, and its choice of providers must last.
         if old.as_ref() != Some(&new) && fs::create_dir_all(&self.blueprint).is_ok() {
-            write_atomically(&theirs.canonicalize().unwrap_or(theirs.clone()), &new, 0o666)?;
+            write_atomically(&dunce::canonicalize(&theirs).unwrap_or(theirs.clone()), &new, 0o666)?;
             let verb = if old.is_some() { "Updated" } else { "Created" };
             console::say(&format!("{verb} {}; commit it.", files::relative(&theirs, &self.root)));
         }
@@ -326,7 +325,7 @@ impl WorkFolder {
     /// A new data folder inside a shared one starts in the workspace that is selected there.
     fn inherit_workspace(&self) -> std::io::Result<()> {
         let Some(shared) = shared_data(&self.path).filter(|_| !self.data().exists()) else { return Ok(()) };
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(self.data())?;
+        os::create_folders(&self.data(), 0o700)?;
         let selected = shared.join("environment");
         if selected.exists() { fs::copy(selected, self.data().join("environment")).map(drop) } else { Ok(()) }
     }

@@ -9,9 +9,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use percent_encoding::percent_decode_str;
 use ureq::http::{StatusCode, Uri};
-use ureq::tls::{RootCerts, TlsConfig};
 
 use super::proxy;
+use crate::sys::os;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 10;
@@ -84,7 +84,7 @@ fn get(url: &Uri, login: Option<String>, proxy: Option<ureq::Proxy>) -> Result<A
         .http_status_as_error(false)
         .max_redirects(0)
         .proxy(proxy)
-        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
+        .tls_config(os::tls());
     let request = settings.build().new_agent().get(bare(url));
     let response = login.into_iter().fold(request, |request, login| request.header("Authorization", login)).call()?;
     let location = response.headers().get("Location").and_then(|value| value.to_str().ok());

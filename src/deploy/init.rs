@@ -10,11 +10,11 @@ use sha2::{Digest, Sha256};
 use super::Deployment;
 use super::folder::{self, BACKEND_SETTINGS, PROVIDER_LOCK, Site};
 use crate::base::files;
-use crate::engine::process::Captured;
 use crate::engine::stand_in::StandIn;
 use crate::engine::{flags, values};
 use crate::project::recipe::backend::{self, is_credential};
 use crate::syntax;
+use crate::sys::process::Captured;
 
 /// The settings of all backends that are lists, maps or objects. The rest take a value as plain text.
 const COLLECTIONS: [&str; 13] = [
@@ -170,7 +170,7 @@ impl Deployment<'_, '_> {
         for given in &self.backend_config {
             let Some((key, value)) = given.split_once('=') else {
                 let path =
-                    fs::canonicalize(given).with_context(|| format!("cannot open `--backend-config {given}`"))?;
+                    dunce::canonicalize(given).with_context(|| format!("cannot open `--backend-config {given}`"))?;
                 let text = fs::read_to_string(&path).unwrap_or_default();
                 settings
                     .retain(|(key, _)| !text.lines().any(|line| line.split('=').next().map(str::trim) == Some(key)));

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::relay::{Lines, Translator};
 use super::{Deployment, console};
 use crate::engine::flags;
-use crate::engine::process::{self, Child, Stream};
+use crate::sys::process::{self, Child, Stream};
 
 /// Commands that are about the whole configuration, or that mend a state which may not be readable.
 const ON_ALL_STAGES: [&str; 8] = ["init", "get", "providers", "validate", "test", "state", "force-unlock", "workspace"];

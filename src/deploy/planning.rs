@@ -12,7 +12,6 @@ use super::{Deployment, console};
 use crate::base::diagnostic::{counted, listed};
 use crate::blueprint::placement;
 use crate::engine::plan::ResourceChange;
-use crate::engine::signals;
 use crate::engine::state::State;
 use crate::preview::{self, Preview};
 use crate::report::run::ChangeReport;
@@ -22,6 +21,7 @@ use crate::run::outlook::{Incurable, Outlook, StageWork};
 use crate::run::progress::Progress;
 use crate::run::review::Review;
 use crate::syntax::quote;
+use crate::sys::signals;
 
 /// An expression of any type that no plan knows.
 const UNKNOWN: &str = "jsondecode(timestamp())";

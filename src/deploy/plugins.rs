@@ -1,7 +1,7 @@
 //! Lets the recipes of one command share their providers, so that each is downloaded once.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::{self};
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
@@ -12,8 +12,8 @@ use super::Deployment;
 use super::folder::{self, PROVIDER_LOCK};
 use crate::addr::Kind;
 use crate::base::source::Source;
-use crate::engine::process::{self, Captured, Child};
 use crate::syntax::{self, Dialect};
+use crate::sys::process::{self, Captured, Child};
 
 /// The entry that an `init` of this command has written into a lock file, for each provider.
 static CHOSEN: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
@@ -49,7 +49,7 @@ impl Deployment<'_, '_> {
         }
         let mut chosen = CHOSEN.lock().unwrap_or_else(PoisonError::into_inner);
         // Against other commands. Some network disks cannot lock.
-        let _cache = File::open(users_cache().unwrap_or_else(|| self.own_cache())).ok().filter(|it| it.lock().is_ok());
+        let _cache = crate::sys::disk::lock(&users_cache().unwrap_or_else(|| self.own_cache()));
         // An engine trusts its cache only for what a lock file lists. It drops the entries that it does not need.
         let lock = self.folder.path.join(PROVIDER_LOCK);
         let is_seeded = !lock.exists() && !chosen.is_empty();

@@ -115,6 +115,6 @@ impl Renewed {
     pub fn write(&self) -> Result<()> {
         let folder = self.path.parent().unwrap_or(&self.path);
         fs::create_dir_all(folder).with_context(|| format!("cannot write `{}`", self.name))?;
-        write_atomically(&self.path.canonicalize().unwrap_or(self.path.clone()), self.text.as_bytes(), 0o666)
+        write_atomically(&dunce::canonicalize(&self.path).unwrap_or(self.path.clone()), self.text.as_bytes(), 0o666)
     }
 }

@@ -6,8 +6,9 @@ use anyhow::{Result, bail};
 
 use super::driver::probe_file;
 use super::{Deployment, console, rescue};
-use crate::engine::process::{self, Captured, Child, Stream};
-use crate::engine::{signals, values};
+use crate::engine::values;
+use crate::sys::process::{self, Captured, Child, Stream};
+use crate::sys::signals;
 
 /// Gathers a stream's bytes into whole lines.
 #[derive(Default)]

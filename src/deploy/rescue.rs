@@ -4,7 +4,6 @@
 //! so it is taken out of the output and kept in the first place that has room.
 
 use std::fs;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -12,6 +11,7 @@ use serde_json::value::RawValue;
 
 use super::folder::{short_hash, write_atomically};
 use super::stranded::shell_word;
+use crate::sys::os;
 
 /// Where an engine leaves a state that the backend would not take.
 pub const ERRORED: &str = "errored.tfstate";
@@ -74,7 +74,7 @@ fn places(folder: &Path) -> Vec<PathBuf> {
 /// Keeps the state, and says how to go on.
 pub fn keep(folder: &Path, recipe: &str, state: &str) -> Unsaved {
     let write = |path: &PathBuf| {
-        _ = path.parent().map(|home| fs::DirBuilder::new().recursive(true).mode(0o700).create(home));
+        _ = path.parent().map(|home| os::create_folders(home, 0o700));
         write_atomically(path, state.as_bytes(), 0o600).is_ok()
     };
     match places(folder).into_iter().find(write) {
@@ -90,7 +90,7 @@ pub fn keep(folder: &Path, recipe: &str, state: &str) -> Unsaved {
 /// A state that an earlier run could not save.
 pub fn find(folder: &Path) -> Option<PathBuf> {
     let is_own = |path: &PathBuf| {
-        let is_mine = || path.metadata().is_ok_and(|found| found.uid() == rustix::process::geteuid().as_raw());
+        let is_mine = || path.metadata().is_ok_and(|found| os::is_own(&found));
         (path.starts_with(folder) || is_mine()) && fs::read(path).is_ok_and(|bytes| is_whole(&bytes))
     };
     places(folder).into_iter().find(is_own)

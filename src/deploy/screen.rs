@@ -6,8 +6,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
-use crate::engine::process::Stream;
-use crate::engine::signals;
+use crate::sys::process::Stream;
+use crate::sys::signals;
 
 struct Screen {
     /// The last line of a terminal, which is drawn again after all other output.

@@ -7,10 +7,11 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use super::relay::Lines;
 use super::{Deployment, console};
 use crate::blueprint::steps::DONE;
-use crate::engine::process::{self, Child, Stream};
-use crate::engine::{Arguments, signals};
+use crate::engine::Arguments;
 use crate::project::recipe::{Action, Step};
 use crate::report::human::printable;
+use crate::sys::process::{self, Child, Stream};
+use crate::sys::signals;
 
 impl Deployment<'_, '_> {
     pub(super) fn masked(&self, text: &str) -> String {

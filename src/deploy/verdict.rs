@@ -11,8 +11,9 @@ use super::Deployment;
 use super::flux::Flux;
 use crate::analysis::Location;
 use crate::engine::complaint::{self, Complaint, Verdict};
-use crate::engine::process::{self, Child};
-use crate::engine::{Failure, Request, Standing, signals};
+use crate::engine::{Failure, Request, Standing};
+use crate::sys::process::{self, Child};
+use crate::sys::signals;
 
 /// The engines' errors about values that they know. Those about unknown values are not among them.
 const ABOUT_KNOWN_VALUES: [&str; 13] = [

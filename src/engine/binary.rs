@@ -1,15 +1,15 @@
 //! Which program is the engine.
 
 use std::io::Read;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 
 use super::flags;
-use super::process::{self, Child};
 use crate::base::Engine;
+use crate::sys::os;
+use crate::sys::process::{self, Child};
 
 /// Settings that name a file or folder. The engine runs elsewhere, so a relative one must be made absolute.
 const PATH_SETTINGS: [&str; 4] = ["TF_CLI_CONFIG_FILE", "TF_LOG_PATH", "TF_PLUGIN_CACHE_DIR", "TERRAFORM_CONFIG"];
@@ -22,18 +22,17 @@ pub struct Binary {
 
 /// A program as a shell would find it from `base`: by its path if it has a slash, or else on `PATH`.
 pub fn locate(program: &Path, base: &Path) -> Option<PathBuf> {
-    let is_program =
-        |path: &PathBuf| path.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0);
     let folders = match program.components().count() {
         1 => std::env::split_paths(&std::env::var_os("PATH")?).collect(),
         _ => vec![PathBuf::new()],
     };
-    folders.iter().filter_map(|folder| std::path::absolute(base.join(folder).join(program)).ok()).find(is_program)
+    folders.iter().filter_map(|folder| std::path::absolute(base.join(folder).join(program)).ok()).find_map(os::program)
 }
 
 impl Binary {
     /// `named` is the value of `--engine-path`, which wins over the search on `PATH`.
     pub fn find(engine: Engine, named: Option<&Path>) -> Result<Self> {
+        os::ensure_engines_run()?;
         let here = Path::new(".");
         if let Some(named) = named {
             let path = locate(named, here).or_else(|| locate(&here.join(named), here)).with_context(|| {
@@ -64,7 +63,7 @@ impl Binary {
                 let mut start = [0; 2];
                 file.read_exact(&mut start).is_ok() && start == *b"#!"
             });
-            let is_beside = path.parent()?.canonicalize().ok()? == real.parent()?.canonicalize().ok()?;
+            let is_beside = dunce::canonicalize(path.parent()?).ok()? == dunce::canonicalize(real.parent()?).ok()?;
             locate(&real, Path::new(".")).filter(|_| path.ends_with(name) && is_script && is_beside)
         };
         let wrappers = [("TERRAFORM_CLI_PATH", "terraform"), ("TOFU_CLI_PATH", "tofu")];

@@ -1,16 +1,13 @@
-//! OpenTofu or Terraform as a child process: finding it, running it safely, and reading what it prints.
+//! OpenTofu or Terraform as a child process: finding it, and reading what it prints.
 
 pub mod address;
 mod binary;
 pub mod complaint;
 pub mod edit;
 pub mod flags;
-mod interrupt;
 pub mod plan;
-pub mod process;
 pub mod schemas;
 pub mod scratch;
-pub mod signals;
 pub mod stand_in;
 pub mod state;
 pub mod validate;

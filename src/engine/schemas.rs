@@ -6,9 +6,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Binary, process};
+use super::Binary;
 use crate::config::settings::plain_source;
 use crate::schema::{self, BUILT_IN, Schema};
+use crate::sys::process;
 
 /// A provider to install.
 pub struct Wanted {

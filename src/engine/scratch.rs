@@ -1,14 +1,12 @@
 //! A copy of a blueprint with no backend, in which an engine never sees a state.
 
 use std::fs;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::Binary;
-use super::process::{self, Captured};
 use super::stand_in::StandIn;
 use super::values::Values;
 use crate::blueprint::Blueprint;
@@ -16,6 +14,8 @@ use crate::check::Checked;
 use crate::project::layout::WORK;
 use crate::project::recipe::Recipe;
 use crate::project::values::Supplied;
+use crate::sys::os;
+use crate::sys::process::{self, Captured};
 
 pub const PROVIDER_LOCK: &str = ".terraform.lock.hcl";
 
@@ -28,7 +28,7 @@ pub struct Scratch {
 /// A private folder inside the project.
 pub fn temporary(root: &Path) -> Result<TempDir> {
     let home = root.join(WORK);
-    let made = fs::DirBuilder::new().recursive(true).mode(0o700).create(&home);
+    let made = os::create_folders(&home, 0o700);
     made.and_then(|()| TempDir::with_prefix_in("validate-", &home)).context("cannot make a work folder in `.assemble`")
 }
 
@@ -75,6 +75,6 @@ impl Scratch {
             command.envs(trusts_it.then_some(("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE", "1")));
         }
         let output = process::capture(&mut command, process::Child::Query)?;
-        super::signals::check().map(|()| output)
+        crate::sys::signals::check().map(|()| output)
     }
 }

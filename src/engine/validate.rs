@@ -9,7 +9,6 @@ use tempfile::TempDir;
 
 use super::Binary;
 use super::complaint::{Complaint, Position, Range, Verdict};
-use super::process::Captured;
 use super::scratch::{self, Scratch};
 use crate::base::Engine;
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
@@ -17,6 +16,7 @@ use crate::base::source::{Place, Span};
 use crate::blueprint::{Blueprint, State};
 use crate::check::Checked;
 use crate::config::Loader;
+use crate::sys::process::Captured;
 
 /// Works in folders of its own with no backend, so it never sees a state. They go when it does.
 pub struct Validator<'a> {

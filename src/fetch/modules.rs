@@ -15,8 +15,8 @@ use crate::checkout::Project;
 use crate::config::remote::{self, ENTRY, Entry, INSTALLED};
 use crate::config::versions::Version;
 use crate::engine::Binary;
-use crate::engine::process::{self, Child};
 use crate::sys::cache::Cache;
+use crate::sys::process::{self, Child};
 
 /// The name of the one call in the root that the engine is given.
 const CALL: &str = "fetched";
@@ -54,7 +54,7 @@ pub fn fetch(
                 }
                 Err(error) => failures.push(format!("cannot fetch module {}: {error:#}", call.shown())),
             }
-            crate::engine::signals::check()?;
+            crate::sys::signals::check()?;
         }
     }
     if failures.is_empty() { Ok(()) } else { bail!(failures.join("\n\n")) }

@@ -1,7 +1,7 @@
 //! The new project before it is written, and the writing of it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::origin::Origin;
 use crate::base::files::{self, Files};
 use crate::project::{library, recipe};
+use crate::sys::os;
 
 const PRIVATE: [&str; 2] = ["vars", "state"];
 /// The recipes are written here and then renamed, so that until all else is whole there is no project.
@@ -88,7 +89,7 @@ impl Draft {
     }
 
     fn rules(&self) -> String {
-        let rule = |path: &PathBuf| format!("/{}\n", crate::sys::gitignore::literal(&path.to_string_lossy()));
+        let rule = |path: &PathBuf| format!("/{}\n", crate::sys::gitignore::literal(&files::slashed(path)));
         self.ignored.iter().map(rule).fold(IGNORED.to_owned(), |rules, rule| rules + &rule)
     }
 
@@ -123,16 +124,9 @@ impl Draft {
     }
 }
 
-#[cfg_attr(not(unix), allow(unused_variables))]
 fn create(path: &Path, mode: u32, folder_mode: u32) -> io::Result<File> {
-    let (mut folders, mut options) = (DirBuilder::new(), OpenOptions::new());
-    #[cfg(unix)]
-    {
-        std::os::unix::fs::DirBuilderExt::mode(&mut folders, folder_mode);
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode);
-    }
-    folders.recursive(true).create(path.parent().unwrap_or(path))?;
-    options.write(true).create_new(true).open(path)
+    os::create_folders(path.parent().unwrap_or(path), folder_mode)?;
+    os::create_file(path, mode)
 }
 
 /// The real path of the folder to write to, which must be empty and no part of the old tree.
@@ -141,7 +135,7 @@ pub fn destination(origin: &Origin, typed: &Path) -> Result<PathBuf> {
     let absolute = std::path::absolute(typed).with_context(|| format!("cannot use `{shown}` as a folder"))?;
     let real = absolute.iter().fold(PathBuf::new(), |real, word| {
         let next = files::join(&real, word);
-        next.canonicalize().unwrap_or(next)
+        dunce::canonicalize(&next).unwrap_or(next)
     });
     ensure!(
         !origin.holds(&real),

@@ -48,7 +48,7 @@ use std::sync::Arc;
 use summary::Summary;
 
 fn open(source: &Path) -> Result<Origin> {
-    let top = source.canonicalize().with_context(|| format!("cannot open `{}`", source.display()))?;
+    let top = dunce::canonicalize(source).with_context(|| format!("cannot open `{}`", source.display()))?;
     ensure!(top.is_dir(), "`{}` is not a folder; name the top of the repository", source.display());
     Ok(Origin::new(top))
 }

@@ -33,7 +33,7 @@ pub fn read<'a>(loader: &'a Loader, project: &Path, mentions: &[Mention]) -> (Ve
 fn fault(loader: &Loader, project: &Path, mention: &Mention, path: &Path) -> Option<Diagnostic> {
     let (name, disk) = (mention.name.escape_debug(), loader.files());
     let error = |code, message: String| Diagnostic::error(code, mention.place.clone(), message);
-    if Path::new(&mention.name).is_absolute() || !path.starts_with(project) || loader.escapes(path) {
+    if Path::new(&mention.name).has_root() || !path.starts_with(project) || loader.escapes(path) {
         let help = "paths start at the project's root; for a file of your own, use `--var-file` or `--backend-config`";
         return Some(error(Code::OutsideProject, format!("`{name}` lies outside the project")).help(help));
     }

@@ -19,8 +19,9 @@ use crate::blueprint::steps::is_marker;
 use crate::engine::edit::Edit;
 use crate::engine::plan::Plan;
 use crate::engine::state::State;
-use crate::engine::{Arguments, Request, signals};
+use crate::engine::{Arguments, Request};
 use crate::project::recipe::Action;
+use crate::sys::signals;
 
 impl<'r> Run<'r> {
     /// Takes down the stage `from` and those after it. Gives the number of objects, or `None` when there was nothing.

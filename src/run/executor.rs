@@ -12,8 +12,8 @@ use super::schedule::{self, Action, Goal, Known, Stop};
 use super::work::Planned;
 use crate::blueprint::steps::record;
 use crate::engine::plan::ResourceChange;
-use crate::engine::signals;
 use crate::engine::state::State;
+use crate::sys::signals;
 
 /// How often other runs may get in the way before this one gives up.
 const MAX_SETBACKS: usize = 10;

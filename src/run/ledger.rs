@@ -19,7 +19,8 @@ use crate::engine::address::segments;
 use crate::engine::edit::Edit;
 use crate::engine::plan::{Evidence, Plan, ResourceChange};
 use crate::engine::state::State;
-use crate::engine::{Engine, Refresh, Request, signals};
+use crate::engine::{Engine, Refresh, Request};
+use crate::sys::signals;
 
 /// The seconds to let pass after each write that fails, as it does while another command holds the lock.
 const PATIENCE: [u64; 6] = [0, 1, 2, 4, 6, 8];

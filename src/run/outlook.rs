@@ -16,8 +16,9 @@ use super::work::{Failed, Planned, Sight, due_steps};
 use crate::blueprint::steps::{is_marker, record};
 use crate::engine::plan::{Plan, ResourceChange};
 use crate::engine::state::State;
-use crate::engine::{Failure, Request, Standing, signals};
+use crate::engine::{Failure, Request, Standing};
 use crate::project::recipe;
+use crate::sys::signals;
 
 /// A stage has a fault that no earlier work can cure.
 #[derive(Debug)]

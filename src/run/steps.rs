@@ -13,8 +13,9 @@ use super::schedule::Goal;
 use crate::blueprint::steps::{claim, record, triggers};
 use crate::engine::edit::{Edit, Marker, fresh_id};
 use crate::engine::state::State;
-use crate::engine::{Arguments, Request, signals};
+use crate::engine::{Arguments, Request};
 use crate::project::recipe::Action;
+use crate::sys::signals;
 
 /// Starts the id of the claim, and so of the record, of a step that captures nothing.
 const UNCAPTURED: &str = "uncaptured-";

@@ -15,7 +15,8 @@ pub fn folder() -> Option<PathBuf> {
     let named = |name: &str| std::env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
     let usual = || named("XDG_CACHE_HOME").or(std::env::home_dir().map(|home| home.join(".cache")));
     let path = std::path::absolute(named("ASSEMBLE_CACHE_DIR").or_else(|| Some(usual()?.join("assemble")))?).ok()?;
-    path.ancestors().find_map(|known| Some(files::join(&known.canonicalize().ok()?, path.strip_prefix(known).ok()?)))
+    path.ancestors()
+        .find_map(|known| Some(files::join(&dunce::canonicalize(known).ok()?, path.strip_prefix(known).ok()?)))
 }
 
 /// The cache, which one fetch at a time may write to. A folder gets there whole or not at all.

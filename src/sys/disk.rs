@@ -7,8 +7,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::git;
 use super::gitignore::Ignores;
+use super::{git, os};
 use crate::base::files::{self, Entry, FileKind, Files};
 use crate::base::unicode::composed;
 use crate::config::packages;
@@ -59,19 +59,15 @@ fn kind_of(kind: FileType) -> FileKind {
     }
 }
 
-#[cfg(unix)]
-pub fn is_executable(metadata: &fs::Metadata) -> bool {
-    std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o100 != 0
-}
-
-#[cfg(not(unix))]
-pub fn is_executable(_: &fs::Metadata) -> bool {
-    false
-}
-
 /// Makes a symbolic link whose text is the way from its own folder to `target`.
 pub fn link(target: &Path, link: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(files::relative(target, link.parent().unwrap_or(link)), link)
+    os::symlink(&files::relative(target, link.parent().unwrap_or(link)), link)
+}
+
+/// Waits until no other process holds this folder. The lock ends with the file, or with the process however that ends.
+/// Some network disks cannot lock a folder; there the work goes ahead unguarded.
+pub fn lock(folder: &Path) -> Option<File> {
+    os::open_to_lock(folder).ok().filter(|file| file.lock().is_ok())
 }
 
 impl Files for Disk {
@@ -115,7 +111,7 @@ impl Files for Disk {
     }
 
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
-        self.spelled(path).canonicalize()
+        dunce::canonicalize(self.spelled(path))
     }
 
     fn link_target(&self, path: &Path) -> Option<PathBuf> {
@@ -123,7 +119,7 @@ impl Files for Disk {
     }
 
     fn is_executable(&self, path: &Path) -> bool {
-        fs::metadata(self.spelled(path)).is_ok_and(|metadata| is_executable(&metadata))
+        fs::metadata(self.spelled(path)).is_ok_and(|metadata| os::is_executable(&metadata))
     }
 
     fn is_tracked(&self, path: &Path) -> bool {

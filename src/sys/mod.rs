@@ -1,4 +1,4 @@
-//! The outside world: the disk and git.
+//! The outside world: the disk, git, child processes and the operating system.
 
 pub mod cache;
 pub mod clone;
@@ -6,5 +6,8 @@ pub mod commit;
 pub mod disk;
 pub mod git;
 pub mod gitignore;
+pub mod os;
+pub mod process;
+pub mod signals;
 
 pub use disk::Disk;

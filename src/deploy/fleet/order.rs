@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::{Act, Fleet, Outcome, Row, Status};
 use crate::base::diagnostic::listed;
 use crate::deploy::{Deployment, Purpose, Request, console, screen};
-use crate::engine::signals;
+use crate::sys::signals;
 
 impl Fleet<'_, '_> {
     /// For each recipe, those that must be done first. Recipes that are not in this run still pass the order on.

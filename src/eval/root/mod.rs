@@ -41,7 +41,7 @@ pub use made_files::Spot;
 use outcome::{Finding, Outcome, Reach};
 pub use outcome::{MAY_BE_MADE, NEVER_PLANNED, Presence, RESTS_ON_DEFAULT, Wait};
 pub use published::{Producers, Published, REMOTE_STATE};
-pub use survey::{Defaults, PathUse, Visit, early, survey, visit_instances};
+pub use survey::{Defaults, PathUse, early, survey, visit_instances};
 pub use variables::{Entries, constraint_of, misfit};
 use walk::{Pass, Walk};
 

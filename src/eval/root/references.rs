@@ -49,7 +49,7 @@ impl References<'_, '_, '_> {
                 surroundings.module_path(self.site.instance.node, self.unit.file)
             }
             ("path", "root", _) => working().map_or_else(some_string, |_| Value::string(".")),
-            ("path", "cwd", _) => working().and_then(|folder| folder.to_str()).map_or_else(some_string, Value::string),
+            ("path", "cwd", _) => working().map(crate::base::files::slashed).map_or_else(some_string, Value::string),
             ("recipe", ..) => surroundings.recipe(name).map_or_else(some_string, Value::string),
             ("terraform" | "tofu", "workspace", _) if !self.site.is_validating() => {
                 let cause = || {

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use super::Root;
 use super::site::Site;
 use super::walk::{Instance, Pass, Walk};
-use crate::config::{Argument, Module, NodeId, Object};
+use crate::config::{Argument, Module, Object};
 use crate::eval::functions;
 use crate::value::{Marks, Value};
 
@@ -81,10 +81,7 @@ pub fn survey<'e>(root: Root<'e>, is_wanted: impl Fn(&Object) -> bool, before: i
 
 /// One instance of an object.
 pub struct Visit<'v, 'e> {
-    pub node: NodeId,
     pub object: &'e Object<'e>,
-    /// The calls that lead to it, with no instance keys.
-    pub prefix: &'v str,
     pub evaluate: &'v dyn Fn(Argument<'e>) -> Value,
 }
 
@@ -92,11 +89,7 @@ pub struct Visit<'v, 'e> {
 pub fn visit_instances<'e>(root: Root<'e>, is_wanted: impl Fn(&Object) -> bool, visit: impl FnMut(Visit<'_, 'e>)) {
     let visit = RefCell::new(visit);
     each_site(root, is_wanted, |site| {
-        let (node, object, prefix) =
-            (site.instance.node.id, site.object, &site.walk.module_prefix(site.instance, false));
-        site.each_instance(|site| {
-            visit.borrow_mut()(Visit { node, object, prefix, evaluate: &|it| site.evaluate(it) })
-        });
+        site.each_instance(|site| visit.borrow_mut()(Visit { object: site.object, evaluate: &|it| site.evaluate(it) }));
     });
 }
 

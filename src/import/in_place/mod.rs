@@ -14,7 +14,6 @@ mod tree;
 mod trial;
 
 use std::collections::BTreeSet;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -46,7 +45,7 @@ pub struct Request<'r> {
 pub fn run(request: &Request) -> Result<Outcome> {
     let (origin, shown) = (open(request.source)?, request.source.display());
     // The lock that a build takes. Some network disks have none.
-    let _lock = File::open(&origin.root).ok().filter(|folder| folder.lock().is_ok());
+    let _lock = crate::sys::disk::lock(&origin.root);
     if let Some(journal) = Journal::left_in(&origin.root)? {
         ensure!(
             !request.is_dry_run,

@@ -139,7 +139,7 @@ impl Backend {
     /// The same, with what is not written taken to be alike for all backends, as it is when the environment gives it.
     pub fn identity(&self, project: &Path) -> Location {
         if let Some(path) = self.local_file() {
-            return Location(vec![Some(path.strip_prefix(project).unwrap_or(&path).to_string_lossy().into_owned())]);
+            return Location(vec![Some(files::slashed(path.strip_prefix(project).unwrap_or(&path)))]);
         }
         let kind = if self.kind == "cloud" { "remote" } else { &self.kind };
         let mut parts = vec![Some(kind.to_owned()), self.workspace.clone()];
@@ -170,8 +170,7 @@ impl Backend {
         if self.kind == "local" {
             let [state, workspaces] = self.local_paths().ok_or("path")?;
             let (key, path) = if self.workspace.is_some() { workspaces } else { state };
-            let path =
-                if path.is_absolute() { path.to_string_lossy().into_owned() } else { files::relative(&path, folder) };
+            let path = if path.is_absolute() { files::slashed(&path) } else { files::relative(&path, folder) };
             return Ok(("local", Value::object([(key.into(), Value::string(path))].into())));
         }
         let mut config = without_credentials(&self.settings);

@@ -98,12 +98,15 @@ fn file_set(arguments: &Arguments) -> Outcome {
 }
 
 fn below(folder: Option<&Path>, rest: &str) -> Outcome {
-    Ok(Value::string(path::join(folder.and_then(Path::to_str).ok_or(Failure::NotKnownHere)?, rest)))
+    Ok(Value::string(path::join(&crate::base::files::slashed(folder.ok_or(Failure::NotKnownHere)?), rest)))
 }
 
 fn absolute(arguments: &Arguments) -> Outcome {
     let text = arguments.string(0)?;
-    below(if text.starts_with('/') { Some(Path::new("/")) } else { arguments.host.working_folder() }, text)
+    if Path::new(text).has_root() {
+        return Ok(Value::string(path::clean(&crate::base::files::slashed(Path::new(text)))));
+    }
+    below(arguments.host.working_folder(), text)
 }
 
 fn expand_home(arguments: &Arguments) -> Outcome {

@@ -48,7 +48,7 @@ impl Judge {
     }
 
     pub fn folder(&self) -> PathBuf {
-        self.folder.path().canonicalize().unwrap()
+        dunce::canonicalize(self.folder.path()).unwrap()
     }
 
     /// A verdict for each, in order.

@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use anyhow::{Result, ensure};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 thread_local! {
     static SHIELDS: Cell<usize> = const { Cell::new(0) };
@@ -14,19 +13,12 @@ thread_local! {
 /// The handlers are installed on first use. Until then a signal ends the process as usual.
 static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
     let flag = Arc::default();
-    for signal in [SIGINT, SIGTERM, SIGQUIT].into_iter().chain((!is_under_nohup()).then_some(SIGHUP)) {
+    for signal in super::os::stop_signals() {
         // Only signals that cannot be caught are refused.
         _ = signal_hook::flag::register(signal, Arc::clone(&flag));
     }
     flag
 });
-
-/// Whether hang-ups were ignored from the start. Only Linux tells.
-fn is_under_nohup() -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let ignored = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    ignored.is_some_and(|mask| mask & (1 << (SIGHUP - 1)) != 0)
-}
 
 pub fn is_interrupted() -> bool {
     REQUESTED.load(Ordering::SeqCst) && SHIELDS.get() == 0

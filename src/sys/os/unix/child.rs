@@ -1,7 +1,7 @@
 //! Runs a child in a process group of its own, so that the only signals it gets are those passed on here.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Read};
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitStatus, Stdio};
@@ -11,7 +11,8 @@ use anyhow::{Context, Result, ensure};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
 use super::interrupt::Interrupter;
-use super::signals;
+use crate::sys::process::{Child, Stream};
+use crate::sys::signals;
 
 /// How often a child is looked at.
 const TICK: Duration = Duration::from_millis(5);
@@ -20,52 +21,12 @@ const GRACE: Duration = Duration::from_secs(10);
 /// The most that is read from a running child at one look, so that a flood cannot hold up a timeout.
 const BATCH: u64 = 1 << 20;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Stream {
-    Out,
-    Err,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Child {
-    /// Gets one interrupt at most, and all the time that it needs. It outlives this process, to save its state.
-    Engine,
-    /// The same, but it only answers a question, and the answer must come whole.
-    Query,
-    /// Is ended together with what it started.
-    Script { timeout: Option<Duration> },
-}
-
-pub struct Captured {
-    pub status: ExitStatus,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-/// Runs the engine and keeps what it prints.
-pub fn capture(command: &mut Command, kind: Child) -> Result<Captured> {
-    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-    let status = supervise(command, kind, &mut |stream, bytes| {
-        if stream == Stream::Out { &mut stdout } else { &mut stderr }.extend_from_slice(bytes);
-    })?;
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Ok(Captured { status, stdout: text(&stdout), stderr: text(&stderr) })
-}
-
 /// A private file with no name, which on Linux needs no room on any disk.
-fn unnamed_file() -> io::Result<File> {
+pub fn unnamed_file() -> io::Result<File> {
     #[cfg(target_os = "linux")]
     return Ok(rustix::fs::memfd_create("assemble", rustix::fs::MemfdFlags::CLOEXEC)?.into());
     #[cfg(not(target_os = "linux"))]
     tempfile::tempfile()
-}
-
-/// Text for a child to read.
-pub fn input(text: &str) -> io::Result<Stdio> {
-    let mut file = unnamed_file()?;
-    file.write_all(text.as_bytes())?;
-    file.rewind()?;
-    Ok(file.into())
 }
 
 /// Reads a file that a child is writing, without moving the child's place in it.
