@@ -24,7 +24,8 @@ pub fn render(checked: &Checked, supplied: &Supplied) -> String {
         };
         *section += &entry(object.address.name, variable, standing.and_then(|it| it.text.as_deref()), &trail(&givers));
     }
-    let mut text = comment(&format!("Values for {0}. Save this as vars/{0}.tfvars, which git ignores.", recipe.name));
+    let mut text =
+        comment(&format!("Values for {0}. Save this as vars/{0}.tfvars, which git must ignore.", recipe.name));
     for (heading, entries) in [
         ("Required: take the `#` off each, and give it a value", required),
         ("Set in committed files, which a value here would beat", shared),

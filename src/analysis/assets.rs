@@ -16,6 +16,7 @@ use crate::base::unicode::composed;
 use crate::config::{Argument, Loader, Module, ModuleTree, Object, Role, Use, generated};
 use crate::eval::functions;
 use crate::eval::root::{Inputs, PathUse, Root, survey};
+use crate::project::layout;
 use crate::syntax::{Expr, ExprKind, Part};
 use crate::value::{Marks, Value};
 
@@ -67,6 +68,7 @@ pub fn collect<'r, 'a>(
         assets.evaluated(Root { tree, inputs: Some(committed), surroundings: environment }, environment);
     }
     assets.report_collisions();
+    assets.report_ignored_copies(location.working);
     assets.copies
 }
 
@@ -188,7 +190,14 @@ impl Assets<'_> {
         let refusal = if self.loader.escapes(path) {
             Some((
                 Code::OutsideProject,
-                "this path leads out of the project, so the blueprint cannot hold a copy".to_owned(),
+                format!(
+                    "this path leads out of {}, so the blueprint cannot hold a copy",
+                    if self.loader.cache().is_some_and(|cache| path.starts_with(cache)) {
+                        "its library"
+                    } else {
+                        "the project"
+                    }
+                ),
             ))
         } else if is_private(self.loader, path)
             || self.loader.files().resolve(path).is_ok_and(|real| real != path && is_private(self.loader, &real))
@@ -257,6 +266,22 @@ impl Assets<'_> {
             }
         }
         wanted.iter().for_each(|path| self.copy(path, stage));
+    }
+
+    /// The project's ignore rules say nothing of a library's files, but they do cover the copies.
+    fn report_ignored_copies(&mut self, blueprint: &Path) {
+        let (loader, disk) = (self.loader, self.loader.files());
+        for (path, stage) in self.copies.files.iter().filter(|(path, _)| loader.package_of(path).is_some()) {
+            let copy = blueprint.join(layout::copy(&loader.name(path)));
+            if disk.is_ignored(&copy) && !disk.is_ignored(&blueprint.join("00-terraform.tf")) {
+                let message =
+                    format!("git would ignore this file's copy, `{}`, so a clone would lack it", loader.name(&copy));
+                let error = Diagnostic::error(Code::IgnoredFile, Place::path(loader.name(path)), message);
+                self.copies
+                    .faults
+                    .push((*stage, error.help("add the line `!**/files/@*/**` at the end of `.gitignore`")));
+            }
+        }
     }
 
     fn report_collisions(&mut self) {

@@ -87,6 +87,17 @@ impl<'p> Location<'p> {
     pub fn original(&self, written: &str) -> PathBuf {
         let path = files::join(self.working, written);
         let Some(project) = self.project else { return path };
+        // A path that starts in a library and climbs out of it must not come to a file of the project.
+        let start = |library: &Pinned| layout::copy(&format!("{}:", library.pin.name)) + "/";
+        let from_library = self.libraries.iter().find_map(|library| {
+            Some(files::join(
+                library.folder.as_ref()?,
+                written.trim_start_matches("./").strip_prefix(&start(library))?.trim_start_matches('/'),
+            ))
+        });
+        if let Some(path) = from_library {
+            return path;
+        }
         let copy = files::relative(&path, self.working);
         let name = layout::original(&copy);
         let in_other = library::split(&name).and_then(|(own, inside)| {

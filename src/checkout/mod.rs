@@ -64,6 +64,12 @@ impl Project {
             folder.join(recipe::FOLDER).is_dir() && (folder.join(library::FOLDER).is_dir() || pins_libraries())
         };
         let Some(root) = start.ancestors().find(is_project) else {
+            if let Some(top) = start.ancestors().find(|it| it.join(crate::project::layout::IMPORT_JOURNAL).is_file()) {
+                bail!(
+                    "an import of `{}` was interrupted\nRun `assemble import . --in-place` there again.",
+                    top.display()
+                );
+            }
             bail!(
                 "there is no project at or above `{}`\nA project is a folder with `library/` and `recipes/`. \
                  Name one with `-C DIR`, or check plain Terraform with `assemble check --dir PATH`.",

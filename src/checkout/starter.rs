@@ -23,6 +23,7 @@ const GITIGNORE: &str = "\
 .terraform/
 *.tfstate
 *.tfstate.*
+*.plan
 ";
 
 /// What `init` did.

@@ -5,6 +5,7 @@ use clap::Args;
 
 use super::{Global, output};
 use crate::author::Repair;
+use crate::base::url;
 use crate::report::{advice, diff};
 
 #[derive(Args)]
@@ -28,7 +29,7 @@ impl Fix {
         let repair = Repair::of(&project.workspace(), &self.names, &global.options());
         if self.dry_run {
             let diffs = repair.rewrites.iter().map(|file| diff::render(&file.name, Some(&file.old), Some(&file.new)));
-            output::print(&diffs.map(|diff| diff + "\n").collect::<String>())?;
+            output::print(&diffs.map(|diff| hide_logins(&diff) + "\n").collect::<String>())?;
         } else {
             project.rewrite(&repair.rewrites)?;
         }
@@ -39,4 +40,9 @@ impl Fix {
             ExitCode::FAILURE
         })
     }
+}
+
+fn hide_logins(text: &str) -> String {
+    let hide = |line: &str| if url::has_login(line) { url::without_credentials(line) } else { line.to_owned() };
+    text.split_inclusive('\n').map(hide).collect()
 }

@@ -39,6 +39,11 @@ impl List {
         let (workspace, options) = (project.workspace(), global.options());
         let is_json = self.format == Layout::Json;
         output::print(&if self.modules {
+            let lacking = workspace.catalog.pinned().iter().filter(|library| library.folder.is_none());
+            output::note(
+                lacking
+                    .map(|it| format!("library {} is not fetched, so it is not listed; run `assemble fetch`", it.pin)),
+            );
             let modules = inventory(&workspace, &options);
             if is_json { listing::modules_as_json(&modules) } else { listing::modules(&modules) }
         } else {

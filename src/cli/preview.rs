@@ -178,9 +178,16 @@ impl Preview {
         );
         let unseen =
             earlier.checker.analyzer.remote_note().filter(|_| workspace.checker.analyzer.remote_note().is_none());
-        output::note(unseen.zip(self.against.as_ref()).map(|(_, reference)| {
-            format!("some remote modules of that commit are not fetched; run `assemble fetch --against {reference}`")
-        }));
+        if let Some(reference) = unseen.and(self.against.as_ref()) {
+            let text = format!(
+                "some remote modules of that commit are not fetched; run `assemble fetch --against {reference}`"
+            );
+            // Their instances would show as new, and those that go would not show.
+            if recipes.iter().any(|recipe| !workspace.remote_calls(recipe, options).is_empty()) {
+                bail!(text);
+            }
+            output::note(Some(text));
+        }
         Ok((new, self.previews(&earlier, &old, options), warnings))
     }
 

@@ -110,7 +110,7 @@ impl Loader {
 
     /// That of a library in the cache. `None` when it is not there, or cannot be read.
     pub fn content_hash(&self, folder: &Path) -> Option<&str> {
-        self.hashes.get(folder.to_path_buf(), || packages::content_hash(&*self.files, folder).ok()).as_deref()
+        self.hashes.get(folder.to_path_buf(), || packages::cached_hash(&*self.files, folder)).as_deref()
     }
 
     pub fn files(&self) -> &Arc<dyn Files> {

@@ -10,6 +10,8 @@ use sha2::{Digest, Sha256};
 use super::Deployment;
 use super::folder::{self, BACKEND_SETTINGS, PROVIDER_LOCK, Site};
 use crate::base::files;
+use crate::check::Options;
+use crate::config::remote;
 use crate::engine::stand_in::StandIn;
 use crate::engine::{flags, values};
 use crate::project::recipe::backend::{self, is_credential};
@@ -59,6 +61,7 @@ impl Deployment<'_, '_> {
     /// With `migrate`, the state follows a changed backend.
     pub(crate) fn initialise(&self, migrate: bool) -> Result<()> {
         self.lay_out()?;
+        self.follow_fetched_modules()?;
         let mut init = self.init()?;
         let is_wanted = self.flags.init.iter().any(|flag| flags::name(flag) == "upgrade");
         let is_ready = !is_wanted && fs::read(self.stamp()).is_ok_and(|stamp| stamp == self.fingerprint(&init));
@@ -79,6 +82,21 @@ impl Deployment<'_, '_> {
         self.folder.return_provider_lock()?;
         // Without the stamp the next command is only slower.
         _ = folder::write_atomically(&self.stamp(), &self.fingerprint(&init), 0o600);
+        Ok(())
+    }
+
+    /// `init` keeps the remote modules that it has. After a later `fetch`, those may not be the ones that were checked.
+    fn follow_fetched_modules(&self) -> Result<()> {
+        let modified = |path: PathBuf| fs::metadata(path).and_then(|found| found.modified()).ok();
+        let installed = modified(self.folder.data().join("modules/modules.json"));
+        let Some((installed, cache)) = installed.zip(self.workspace.loader.cache()) else { return Ok(()) };
+        let calls = self.workspace.remote_calls(self.recipe, &Options::default());
+        if self.folder.is_held()
+            && calls.iter().any(|(call, _)| modified(call.home(cache).join(remote::ENTRY)) > Some(installed))
+        {
+            self.forget_init();
+            self.quietly(self.engine().args(["get", "-update", "-no-color"]), "cannot update the remote modules")?;
+        }
         Ok(())
     }
 

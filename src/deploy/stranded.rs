@@ -158,7 +158,12 @@ pub fn ownerless(root: &Path, workspace: &Workspace) -> Vec<Ownerless> {
         let manifest = workspace.catalog.path(name.split('@').next().unwrap_or(name));
         !manifest.exists() || workspace.catalog.find(name).is_err()
     };
-    let local = files_in(backend::STATE_FOLDER).filter_map(|path| {
+    // A repository that was adopted in place may have a root of its own there.
+    let is_beside_code = |path: &str| {
+        let mut entries = root.join(path).parent().map(|it| workspace.loader.list(it)).into_iter().flatten().flatten();
+        entries.any(|entry| crate::config::Role::of(&entry.name).is_some())
+    };
+    let local = files_in(backend::STATE_FOLDER).filter(|path| !is_beside_code(path)).filter_map(|path| {
         let name = path.strip_suffix(".tfstate")?.split_once('/')?.1.to_owned();
         let state = State::parse(&fs::read_to_string(is_gone(&name).then(|| root.join(&path))?).ok()?).ok()??;
         Some(Ownerless { name, path, is_local: true, present: Progress::of(&Outline::default(), &state).present })

@@ -58,11 +58,11 @@ pub fn fetch_and_lock(
             pin.name
         );
         let before = old.entries.get(pin);
-        // Another `path` must not let a moved tag in.
+        // Another `path`, or another spelling of the URL, must not let a moved tag in.
         let alike = || {
-            old.entries
-                .iter()
-                .find(|(other, _)| other.name == pin.name && other.reference == pin.reference && other.git == pin.git)
+            let is_replaced = |other: &Pin| other.git == pin.git || pinned.iter().all(|it| it.pin != *other);
+            let mut entries = old.entries.iter();
+            entries.find(|(other, _)| other.name == pin.name && other.reference == pin.reference && is_replaced(other))
         };
         let held_to = before.or_else(|| alike().map(|(_, locked)| locked)).filter(|_| !may_move);
         let locked = match before.filter(|locked| !may_move && is_cached(cache, pin, locked)) {
@@ -137,8 +137,8 @@ fn moved(workspace: &Workspace, pin: &Pin, old: &Locked, new: &Locked) -> String
 }
 
 fn is_cached(cache: &Cache, pin: &Pin, locked: &Locked) -> bool {
-    let folder = packages::library(&cache.path, &pin.name, &locked.sha256);
-    packages::content_hash(&Disk::default(), &folder).is_ok_and(|hash| hash == locked.sha256)
+    let folder = packages::library(&cache.path, &pin.name, &locked.commit, &locked.sha256);
+    packages::cached_hash(&Disk::default(), &folder).is_some_and(|hash| hash == locked.sha256)
 }
 
 /// Takes `commit` if there is one, and else what the `ref` is now. The result must be `expected`, if there is that.
@@ -158,7 +158,7 @@ fn download(
         found.map_err(|error| anyhow!("cannot fetch {pin} from {}, so `{LOCK}` is as it was; {error:#}", pin.git))?;
     let commit = found.with_context(|| match commit {
         Some(commit) => format!(
-            "{} no longer has commit {commit}, to which `{LOCK}` holds {pin}\n`assemble fetch --update {}` takes what that is now.",
+            "{} does not have commit {commit}, to which `{LOCK}` holds {pin}\n`assemble fetch --update {}` takes what that is now.",
             pin.git, pin.name
         ),
         None => format!("{} has no tag, branch or commit `{}`, which library `{}` names", pin.git, pin.reference, pin.name),
@@ -174,7 +174,8 @@ fn download(
         pin.path
     );
     extract(&files, &files.resolve(&top)?, &target).with_context(|| format!("cannot use {pin}"))?;
-    let locked = Locked { commit, sha256: packages::content_hash(&Disk::default(), &target)? };
+    let content = packages::content(&Disk::default(), &target)?;
+    let locked = Locked { commit, sha256: content.hash };
     ensure!(
         expected.is_none_or(|expected| *expected == locked),
         "the content of commit {} is not what `{LOCK}` records for {pin}\n\
@@ -182,7 +183,10 @@ fn download(
         locked.short(),
         pin.name
     );
-    cache.install(&target, &packages::library(&cache.path, &pin.name, &locked.sha256)).map(|()| locked)
+    let home = packages::library(&cache.path, &pin.name, &locked.commit, &locked.sha256);
+    cache.install(&target, &home)?;
+    fs::write(packages::executables_note(&home), content.executables).context("cannot write in the cache")?;
+    Ok(locked)
 }
 
 /// Writes out a folder of a commit as git stores it, with no filter applied, and with copies in the place of links.

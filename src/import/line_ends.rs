@@ -18,9 +18,16 @@ pub fn would_change(file: &File) -> bool {
     found
 }
 
-/// The arguments of a root's resources and module calls that rest on such a heredoc, each with where it is set.
-pub fn changed_arguments(module: &Module) -> BTreeMap<String, String> {
+/// The arguments of a root's resources and module calls that depend on such a heredoc, and the variables that its
+/// files of values give one, each with where it is set.
+pub fn changed_arguments(module: &Module, values: &[&File]) -> BTreeMap<String, String> {
     let mut changed = BTreeMap::new();
+    for file in values {
+        for setting in file.body().attributes.iter().filter(|it| has_heredoc(file, &it.value)) {
+            let place = file.place(setting.name.span);
+            changed.insert(format!("var.{}", &*setting.name), format!("{}:{}", place.source.name, place.start().line));
+        }
+    }
     for object in module.objects.iter().filter(|_| module.units.iter().any(|unit| unit.file.source().saved.crlf)) {
         let items = object.resource().map(|it| &it.items).or(object.call().map(|it| &it.inputs));
         for item in items.into_iter().flatten().filter(|it| !object.resource().is_some_and(|own| own.ignores(it.name)))

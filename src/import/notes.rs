@@ -11,6 +11,7 @@ pub enum Topic {
     Carried,
     TextLink,
     Forked,
+    Child,
     KeptLink,
     NotAdopted,
     LeftBehind,
@@ -27,6 +28,7 @@ impl Topic {
             Self::Moved => "Shared files, now in the library",
             Self::Committed => "Values and backend settings, which stay committed",
             Self::Forked => "What had one source, and is now copied",
+            Self::Child => "Taken for child modules, which are never run",
             Self::KeptLink => "Links that stay, and work as before",
             Self::NotAdopted => "Folders that keep their links, and work as before",
             Self::TextLink => "Text files that were read as the links they stand for",
@@ -34,7 +36,7 @@ impl Topic {
             Self::Shell => "Shell with no translation, kept as comments in the recipes",
             Self::Skipped => "Files that the old linker skipped because their name was taken",
             Self::BrokenLink => "Links that could not be followed",
-            Self::Attention => "To see to before the first apply",
+            Self::Attention => "To check before the first apply",
         }
     }
 }

@@ -109,7 +109,7 @@ pub fn run<'a>(
         proofs.push(Proof {
             includes: root.includes.clone(),
             is_unbuilt: !is_built,
-            line_ends: line_ends::changed_arguments(&new_module),
+            line_ends: line_ends::changed_arguments(&new_module, &new.values),
             orphans: outcome
                 .resources
                 .into_iter()

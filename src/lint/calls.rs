@@ -5,13 +5,14 @@ use rustc_hash::FxHashSet;
 use super::context::{Context, Findings};
 use crate::addr::{Address, Kind};
 use crate::base::diagnostic::{Code, Diagnostic, listed};
-use crate::base::{Engine, spelling};
+use crate::base::{Engine, spelling, url};
 use crate::config::{Argument, Callee, Item, Module, ModuleCall, Object, Source};
 use crate::syntax::ExprKind;
 
 pub fn check<'a>(context: &Context<'_, 'a>, findings: &mut Findings) {
     for call in context.module.all(Kind::Module) {
         findings.extend(call.stage(), source(context, call));
+        findings.extend(call.stage(), remote_source(context, call));
     }
     for callee in &context.node.callees {
         let Callee { call, written, .. } = callee;
@@ -37,10 +38,6 @@ pub fn check<'a>(context: &Context<'_, 'a>, findings: &mut Findings) {
                 format!("the folder of `{}` does not exist", call.address),
             )),
             (_, Some(child)) => {
-                let is_set = |version: &Argument| {
-                    version.expr.first_non_constant().is_none()
-                        && !matches!(version.expr.unwrapped().kind, ExprKind::Null)
-                };
                 if let Some(version) =
                     decoded.version.filter(|it| !context.is_legacy() && !callee.is_remote && is_set(it))
                 {
@@ -55,6 +52,26 @@ pub fn check<'a>(context: &Context<'_, 'a>, findings: &mut Findings) {
             }
         }
     }
+}
+
+fn is_set(version: &Argument) -> bool {
+    version.expr.first_non_constant().is_none() && !matches!(version.expr.unwrapped().kind, ExprKind::Null)
+}
+
+fn remote_source(context: &Context, call: &Object) -> Option<Diagnostic> {
+    let written = call.call()?.source?;
+    let text = written.expr.as_str().filter(|text| !text.starts_with('.'))?;
+    let is_address =
+        text.contains("::") || text.contains("://") || ["git@", "github.com/"].iter().any(|it| text.starts_with(it));
+    if let Some(version) = call.call()?.version.filter(|it| is_address && is_set(it) && !context.is_legacy()) {
+        let error =
+            Diagnostic::error(Code::UnknownArgument, version.place(), "only a module of a registry takes a `version`");
+        return Some(error.help("for git, name a tag in the source, as in `?ref=v1.2.0`"));
+    }
+    let warning = || {
+        Diagnostic::warning(Code::CommittedSecret, written.place(), "this source holds a credential, and is committed")
+    };
+    url::has_login(text).then(|| warning().help("leave it to git's credential helper, or to `.netrc`"))
 }
 
 fn source<'a>(context: &Context<'_, 'a>, call: &Object<'a>) -> Option<Diagnostic> {

@@ -37,4 +37,13 @@ pub fn relocate(tree: &ModuleTree, loader: &Loader, findings: &mut Findings) {
         *found = found.clone().at_call(remote.call.clone(), &remote.title);
         is_kept
     });
+    let remotes = tree.nodes().iter().filter_map(|node| node.remote.as_ref());
+    let cached: Vec<&str> =
+        remotes.filter(|it| loader.package_of(&it.top).is_some()).filter_map(|it| it.title.split(' ').next()).collect();
+    for found in findings.0.iter_mut().map(|it| &mut it.diagnostic).filter(|found| found.is_error()) {
+        if cached.iter().any(|call| found.message.contains(call)) {
+            *found =
+                found.clone().help("if the module has changed since it was fetched, run `assemble fetch --update`");
+        }
+    }
 }

@@ -25,6 +25,9 @@ fn with_top(path: &str, old: &str, new: &str) -> String {
     }
 }
 
+/// At the top of a repository while an import in place is under way.
+pub const IMPORT_JOURNAL: &str = "assemble-import.json";
+
 /// Where the copy of a project's file or folder goes. Accents are composed, as in every path that an engine computes.
 ///
 /// That of `platform:net/vpc` is `files/@platform/net/vpc` in every version, so that an upgrade changes no path.

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use crate::base::files;
 
-const SCRATCH: &str = "incomplete";
+const SCRATCH: &str = ".assemble-incomplete";
 
 /// It need not exist yet. `None` for a user with no home.
 pub fn folder() -> Option<PathBuf> {

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail};
 
@@ -35,6 +35,19 @@ impl Remote<'_> {
         Ok(id(wanted).or_else(|| id(&format!("refs/remotes/all/{wanted}"))))
     }
 
+    /// How the project's own repository reaches remotes, as a CI checkout sets it up. Values may be secrets.
+    fn add_local_settings(&self, command: &mut Command) {
+        let wanted = r"^(url|http|credential)\.|^core\.sshcommand$";
+        let listed = git::run(self.base, &["config", "--local", "--includes", "--null", "--get-regexp", wanted]);
+        let listed = String::from_utf8_lossy(listed.as_deref().unwrap_or_default());
+        let mut count: usize = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|it| it.parse().ok()).unwrap_or(0);
+        for (key, value) in listed.split('\0').filter_map(|setting| setting.split_once('\n')) {
+            command.env(format!("GIT_CONFIG_KEY_{count}"), key).env(format!("GIT_CONFIG_VALUE_{count}"), value);
+            count += 1;
+        }
+        command.env("GIT_CONFIG_COUNT", count.to_string());
+    }
+
     fn run(&self, folder: &Path, arguments: &[&str]) -> Result<()> {
         let options = [
             "fetch",
@@ -44,6 +57,7 @@ impl Remote<'_> {
         ];
         let mut command = git::apart(self.base, &[&options, arguments].concat());
         command.env("GIT_DIR", folder.join(".git")).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        self.add_local_settings(&mut command);
         let mut child = command.spawn().context("cannot run `git`")?;
         let mut said = String::new();
         for piece in BufReader::new(child.stderr.take().ok_or_else(|| anyhow!("cannot read from `git`"))?).split(b'\r')

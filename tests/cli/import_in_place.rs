@@ -335,3 +335,76 @@ fn any_linked_tree_has_the_same_preview_before_and_after() {
         assert!(links(&sandbox).iter().all(|link| link.ends_with(".tfvars")), "seed {seed}: {:?}", links(&sandbox));
     }
 }
+
+#[test]
+fn all_else_in_an_ignored_folder_stays_ignored() {
+    let sandbox = estate("");
+    commit(&sandbox);
+    sandbox.add("//- .gitignore\nlive/prod/\nlibrary/\n//- live/prod/id_rsa\n//- library/shared/key\n//- library/key");
+    import(&sandbox).succeeds();
+    let listed = status(&sandbox);
+    assert!(!listed.contains("id_rsa") && !listed.contains("key"), "{listed}");
+    assert!(listed.contains("live/prod/01-shared.tf") && listed.contains("library/shared/app/app.tf"), "{listed}");
+}
+
+#[test]
+fn a_link_stays_where_a_generated_copy_would_mean_something_else() {
+    let sandbox = estate(
+        r#"
+        //- shared/keep.inc
+        resource "terraform_data" "app" {
+          lifecycle { prevent_destroy = true }
+        }
+        //- live/prod/m_override.tf
+        resource "terraform_data" "app" {
+          lifecycle { prevent_destroy = false }
+        }
+        "#,
+    );
+    sandbox.link("live/prod/z_override.tf", "../../shared/keep.inc");
+    sandbox.write("shared/org.tfvars", "org = <<END\r\nacme\r\nEND\r\n");
+    commit(&sandbox);
+    let out = Sandbox::new("");
+    sandbox.run(&format!("import . --out {}", out.path("new").display())).says("var.org changes, as its heredoc");
+    import(&sandbox).succeeds().says("another override of the same block").says("CRLF line ends");
+    assert!(
+        sandbox.path("live/prod/z_override.tf").is_symlink() && sandbox.path("live/dev/org.auto.tfvars").is_symlink()
+    );
+
+    sandbox.link("live/copy/main.tf", "../dev/01-shared.tf");
+    import(&sandbox);
+    assert!(!sandbox.path("live/dev/01-shared.tf").is_symlink());
+    sandbox.run("build --check").succeeds();
+}
+
+#[test]
+fn what_the_rest_of_the_repository_or_a_test_uses_keeps_working() {
+    let sandbox = Sandbox::new(
+        r#"
+        //- infra/called/main.tf
+        resource "terraform_data" "a" {}
+        //- infra/tested/main.tf
+        resource "terraform_data" "b" {}
+        //- infra/linked/main.tf
+        resource "terraform_data" "c" {
+          provisioner "local-exec" { command = "cat linked.tf" }
+        }
+        //- infra/prod/tests/a.tftest.hcl
+        run "a" {
+          module { source = "../tested" }
+        }
+        //- app/main.tf
+        module "a" { source = "../infra/called" }
+        "#,
+    );
+    for name in ["called", "tested", "linked"] {
+        sandbox.link(&format!("infra/prod/{name}.tf"), format!("../{name}/main.tf"));
+    }
+    sandbox.link("app/linked.tf", "../infra/linked/main.tf");
+    commit(&sandbox);
+    sandbox.write("infra/prod/terraform.tfstate", "");
+    let run = sandbox.run("import infra --in-place").succeeds();
+    run.says("provisioner names `linked.tf`").says("neither tracks nor ignores").says("Taken for child modules");
+    sandbox.run("preview --dir app").succeeds().says("module.a.terraform_data.a").says("terraform_data.c");
+    sandbox.run("preview --dir infra/tested").succeeds().says("terraform_data.b");
+}

@@ -252,12 +252,12 @@ fn a_fetch_that_fails_or_was_interrupted_leaves_all_usable() {
         assert_eq!(sandbox.read("app/libraries.lock"), lock);
     }
     sandbox.write("app/recipes/net.hcl", &recipe);
-    sandbox.add("//- cache/incomplete/left/library/main.tf\n//- app/libraries.lock.tmp");
+    sandbox.add("//- cache/.assemble-incomplete/left/library/main.tf\n//- app/libraries.lock.tmp");
     app(&sandbox, "check").succeeds();
     let short = &release(&sandbox, "v3")[..10];
     sandbox.edit("app/recipes/net.hcl", "v2", short);
     app(&sandbox, "fetch").succeeds().says(short);
-    assert!(!sandbox.exists("cache/incomplete") && !sandbox.read("app/libraries.lock").contains("v2"));
+    assert!(!sandbox.exists("cache/.assemble-incomplete") && !sandbox.read("app/libraries.lock").contains("v2"));
 }
 
 #[test]
@@ -292,4 +292,73 @@ fn the_authoring_commands_know_a_librarys_modules() {
     app(&sandbox, "check").fails().says("platform:net/vpc/main.tf:1").says("module `platform:size` declares it");
     app(&sandbox, "fix").succeeds();
     app(&sandbox, "check").succeeds();
+}
+
+#[test]
+fn a_computed_path_does_not_lead_from_a_library_to_the_projects_files() {
+    let sandbox = sandbox();
+    let text =
+        "locals { up = \"../../../notes.txt\" }\noutput \"o\" { value = file(\"${path.module}/${local.up}\") }\n";
+    sandbox.write("platform/library/size/out.tf", text);
+    sandbox.write("app/notes.txt", "hunter2");
+    release(&sandbox, "v2");
+    app(&sandbox, "fetch").succeeds();
+    assert_eq!(sandbox.findings("-C app check"), ["error outside-project platform:size/out.tf:2"]);
+    app(&sandbox, "preview").fails().never_says("hunter2");
+}
+
+#[test]
+fn a_copy_that_git_would_ignore_is_an_error_until_it_has_an_exception() {
+    let sandbox = sandbox();
+    app(&sandbox, "fetch").succeeds();
+    sandbox.write("app/.gitignore", "cidr\n");
+    app(&sandbox, "build").fails().says("ignored-file").says("`!**/files/@*/**`");
+    sandbox.write("app/.gitignore", "cidr\n!**/files/@*/**\n");
+    app(&sandbox, "build").succeeds();
+}
+
+#[test]
+fn another_spelling_of_the_url_keeps_the_commit_and_the_projects_git_settings_apply() {
+    let sandbox = sandbox();
+    app(&sandbox, "fetch").succeeds();
+    let lock = sandbox.read("app/libraries.lock");
+    release(&sandbox, "v1");
+    commit(&sandbox, "app");
+    sandbox.git("-C app config url.../platform.insteadOf ../alias").succeeds();
+    sandbox.edit("app/recipes/net.hcl", "../platform", "../alias");
+    app(&sandbox, "fetch").succeeds();
+    assert_eq!(sandbox.read("app/libraries.lock"), lock.replace("../platform", "../alias"));
+}
+
+#[test]
+fn a_warm_cache_hides_neither_a_swapped_hash_nor_a_lost_executable_bit() {
+    let sandbox = sandbox();
+    app(&sandbox, "fetch").succeeds();
+    let copy = sandbox.tree("cache").into_keys().find(|path| path.ends_with("cidr")).unwrap();
+    Run::of(sandbox.program("chmod").args(["+x", &format!("cache/{copy}")])).succeeds();
+    app(&sandbox, "check").fails().says("differs from `libraries.lock`");
+    app(&sandbox, "fetch").succeeds();
+    app(&sandbox, "check").succeeds();
+    let lock = sandbox.read("app/libraries.lock");
+    let hashes: Vec<&str> = lock.split("sha256 = \"").skip(1).map(|rest| &rest[..64]).collect();
+    sandbox.edit("app/libraries.lock", hashes[1], hashes[0]);
+    app(&sandbox, "check").fails().says("not-fetched");
+    app(&sandbox, "fetch").fails().says("is not what `libraries.lock` records");
+}
+
+#[test]
+fn a_remote_source_takes_no_login_and_only_a_registrys_takes_a_version() {
+    let sandbox = Sandbox::new(
+        r#"
+        //- main.tf
+        module "a" { source = "git::https://ci:hunter2@example.invalid/a.git" }
+        module "b" {
+          source  = "git::https://example.invalid/a.git"
+          version = "1.0"
+        }
+        "#,
+    );
+    let found = ["warning committed-secret ./main.tf:1", "error unknown-argument ./main.tf:4"];
+    assert_eq!(sandbox.findings("check --dir ."), found);
+    sandbox.run("check --dir .").never_says("hunter2");
 }

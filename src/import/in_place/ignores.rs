@@ -14,11 +14,15 @@ const NAME: &str = ".gitignore";
 
 pub fn add_exceptions(origin: &Origin, plan: &mut Plan) {
     let (disk, top) = (origin.disk(), &origin.root);
-    let mut rules: BTreeMap<PathBuf, BTreeSet<String>> = BTreeMap::new();
+    // A later rule wins, so each has its depth to be sorted by.
+    let mut rules: BTreeMap<PathBuf, BTreeSet<(usize, String)>> = BTreeMap::new();
     // The deepest file of rules has the last word.
     let home = |path: &Path| {
         let mut folders = path.ancestors().skip(1).take_while(|folder| folder != top);
-        folders.find(|folder| origin.exists(&folder.join(NAME))).unwrap_or(top).to_path_buf()
+        folders
+            .find(|folder| origin.exists(&folder.join(NAME)) && !disk.is_ignored(folder))
+            .unwrap_or(top)
+            .to_path_buf()
     };
     for (path, _) in
         plan.edits.iter().filter(|(path, edit)| matches!(edit, Edit::Write { .. }) && disk.is_ignored(path))
@@ -27,15 +31,23 @@ pub fn add_exceptions(origin: &Origin, plan: &mut Plan) {
         let exact = |path: &Path| format!("!/{}", literal(&files::relative(path, &folder)));
         let own = rules.entry(folder.clone()).or_default();
         let above = path.ancestors().skip(1).take_while(|it| *it != folder);
-        own.extend(above.filter(|it| disk.is_ignored(&it.join("a"))).map(|it| exact(it) + "/"));
-        own.insert(match () {
+        for hidden in above.filter(|it| disk.is_ignored(&it.join("a"))) {
+            let (depth, rule) = (hidden.iter().count(), exact(hidden));
+            // Git looks for no exception inside an ignored folder. All else in it must stay ignored.
+            own.extend(
+                (origin.exists(hidden) && disk.is_ignored(hidden)).then(|| (depth, format!("{}/*", &rule[1..]))),
+            );
+            own.insert((depth, rule + "/"));
+        }
+        let rule = match () {
             () if name == generated::LOCK => format!("!{name}"),
             () if committed::is_generated(&name) => format!("!*.{}*", committed::GENERATED),
             () => exact(path),
-        });
+        };
+        own.insert((usize::MAX, rule));
     }
     if !plan.sites.is_empty() && !origin.exists(&top.join("vars")) && !disk.is_ignored(&top.join("vars/a")) {
-        rules.entry(top.clone()).or_default().insert("/vars/".to_owned());
+        rules.entry(top.clone()).or_default().insert((0, "/vars/".to_owned()));
     }
     for (folder, lines) in rules {
         let mut bytes = origin.read(&folder.join(NAME), u64::MAX).unwrap_or_default();
@@ -44,7 +56,7 @@ pub fn add_exceptions(origin: &Origin, plan: &mut Plan) {
             Some(b'\n') => "\n",
             Some(_) => "\n\n",
         };
-        let text = lines.into_iter().fold(format!("{gap}# For assemble\n"), |text, line| text + &line + "\n");
+        let text = lines.into_iter().fold(format!("{gap}# For assemble\n"), |text, (_, line)| text + &line + "\n");
         bytes.extend(if bytes.ends_with(b"\r\n") { text.replace('\n', "\r\n") } else { text }.bytes());
         plan.edits.insert(folder.join(NAME), Edit::Write { bytes, executable: false });
     }

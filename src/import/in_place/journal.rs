@@ -18,7 +18,7 @@ use crate::checkout::replace_file;
 use crate::project::{library, recipe};
 use crate::sys::disk;
 
-const NAME: &str = "assemble-import.json";
+const NAME: &str = crate::project::layout::IMPORT_JOURNAL;
 const GUARD: &str = "assemble-import.tf";
 const GUARD_TEXT: &str = "# This folder is half converted. Run `assemble import --in-place` again to complete it.\n\
                           run_assemble_import_again {}\n";

@@ -4,6 +4,7 @@
 //! every edit in memory, where [`trial`] checks, builds and compares it. A folder that fails keeps its links. Only
 //! then does the [`journal`] change the disk.
 
+mod cautions;
 mod ignores;
 mod journal;
 mod links;
@@ -12,6 +13,7 @@ mod plan;
 mod recipes;
 mod tree;
 mod trial;
+mod users;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -82,6 +84,7 @@ pub fn run(request: &Request) -> Result<Outcome> {
         notes.add(Topic::Attention, ".", "this is no git repository, so only a copy of your own can undo the import");
     }
     plan.add_notes(old, &tree, &mut notes);
+    cautions::add(&plan, old, &tree, &mut notes);
     let journal = Journal::of(&origin.root, &plan)?;
     if !request.is_dry_run && !plan.sites.is_empty() {
         journal.carry_out(&origin.root)?;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::tree::{Site, Tree};
 use super::{links, recipes};
 use crate::addr::{Kind, Subject};
-use crate::base::diagnostic::{counted, listed};
+use crate::base::diagnostic::counted;
 use crate::base::files::{self, Files};
 use crate::config::{File, Role, generated};
 use crate::import::layout::{Old, local_path, unique};
@@ -18,8 +18,6 @@ use crate::project::{library, recipe};
 
 const MARKER: &str =
     "The paths in this module start at the folder of the blueprint that holds it, as they would in a linked file.\n";
-/// The largest file that is searched for the names of shared files.
-const MAX_SCRIPT_SIZE: u64 = 256 * 1024;
 
 #[derive(Clone)]
 pub enum Edit {
@@ -77,13 +75,17 @@ impl Plan {
     /// Folders in which nothing would change are left out.
     pub fn of(old: Old, tree: &Tree, sites: &[Site]) -> Self {
         let mut plan = Self::default();
+        let held = tree.linked_from_outside.iter().map(|path| (path.clone(), "a link outside the source needs it"));
+        let held: BTreeMap<PathBuf, &str> = held.collect();
         for site in sites {
-            for file in site.code(old).filter(|file| tree.links.contains_key(&site.path.join(&file.name))) {
+            let is_free = |link: PathBuf| tree.links.contains_key(&link) && !held.contains_key(&link);
+            for file in site.code(old).filter(|file| is_free(site.path.join(&file.name))) {
                 let link = site.path.join(&file.name);
                 let why = links::code_obstacle(old, site, file).or_else(|| plan.share(old, tree, &link, file).err());
                 plan.kept.extend(why.map(|why| (link, why)));
             }
         }
+        plan.kept.extend(held);
         for site in sites {
             let adoption = plan.adopt(old, site);
             if !adoption.modules.is_empty() || !adoption.var_files.is_empty() {
@@ -170,7 +172,7 @@ impl Plan {
             }
         }
         for (link, why) in links::values(old, site).into_iter().filter(|_| !site.is_child) {
-            match why {
+            match why.or(self.kept.get(&link).copied()) {
                 Some(why) => _ = self.kept.insert(link, why),
                 None => {
                     adoption.var_files.push(origin.name(&origin.real(&link)));
@@ -205,7 +207,7 @@ impl Plan {
         let staying = || tree.links.iter().filter(|(link, _)| !was_replaced(link) && !is_spare(link));
         // One that led through a replaced link is led straight to its file, and needs nothing on the way.
         let staying = || staying().filter(|(_, way)| !way.iter().any(|entry| was_replaced(entry)));
-        let needed: BTreeSet<&PathBuf> = staying().flat_map(|(_, way)| way).collect();
+        let needed: BTreeSet<&PathBuf> = staying().flat_map(|(_, way)| way).chain(&tree.linked_from_outside).collect();
         let mut edits = Vec::new();
         for (link, way) in &tree.links {
             let Some(real) = way.last().filter(|_| !was_replaced(link)) else { continue };
@@ -226,6 +228,11 @@ impl Plan {
     /// The files that the recipes name, from the source's top.
     pub fn settings(&self) -> impl Iterator<Item = &String> {
         self.adoptions.iter().flat_map(|adoption| adoption.var_files.iter().chain(&adoption.backend_files))
+    }
+
+    /// The shared files that leave nothing in their old place.
+    pub fn removed(&self) -> impl Iterator<Item = &PathBuf> {
+        self.shared.keys().filter(|real| matches!(self.edits.get(*real), Some(Edit::Remove)))
     }
 
     /// The path that a file of the library has now.
@@ -258,40 +265,5 @@ impl Plan {
             notes.add(Topic::KeptLink, origin.name(links[0]) + &others, why);
         }
         self.doubts.iter().for_each(|(name, text)| notes.add(Topic::Attention, name, text));
-        self.note_scripts(old, tree, notes);
-    }
-
-    /// Scripts may copy a shared file, or write to it.
-    fn note_scripts(&self, old: Old, tree: &Tree, notes: &mut Notes) {
-        let origin = old.origin;
-        let moved = self.shared.keys().filter(|real| matches!(self.edits.get(*real), Some(Edit::Remove)));
-        let moved = moved.map(|real| (origin.name(real), "and is no longer there"));
-        let var_files = self.adoptions.iter().flat_map(|adoption| &adoption.var_files);
-        let values =
-            var_files.map(|name| (name.clone(), "and a change to it reaches the roots only with `assemble build`"));
-        let shared: BTreeMap<String, &str> = moved.chain(values).collect();
-        let texts = tree.files.iter().filter(|path| {
-            path.extension().is_none_or(|it| !it.eq_ignore_ascii_case("md")) && !origin.is_ignored(path)
-        });
-        let texts: Vec<_> = texts
-            .filter_map(|path| Some((path, String::from_utf8(origin.disk().read(path, MAX_SCRIPT_SIZE).ok()?).ok()?)))
-            .collect();
-        for (name, consequence) in shared {
-            let end = name.rmatch_indices('/').nth(1).map_or(&*name, |(at, _)| &name[at + 1..]);
-            let users: Vec<String> =
-                texts.iter().filter(|(_, text)| text.contains(end)).map(|(path, _)| origin.name(path)).collect();
-            if !users.is_empty() {
-                let more = if users.len() > 1 {
-                    format!(" and {}", counted(users.len() - 1, "other file"))
-                } else {
-                    String::new()
-                };
-                notes.add(
-                    Topic::Attention,
-                    &name,
-                    format!("it is named in {}{more}, {consequence}", listed(&users[..1])),
-                );
-            }
-        }
     }
 }

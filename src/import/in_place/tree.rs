@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::users::Users;
 use crate::base::Engine;
 use crate::base::files::{self, FileKind};
 use crate::config::{File, Role, generated};
@@ -41,15 +42,18 @@ pub struct Site {
     pub is_surely_root: bool,
 }
 
+#[derive(Default)]
 pub struct Tree {
     pub sites: Vec<Site>,
     /// For each link to a file, the entries that it leads through, and last the file.
     pub links: BTreeMap<PathBuf, Vec<PathBuf>>,
     /// Every regular file outside hidden folders.
     pub files: Vec<PathBuf>,
+    /// The entries that links outside the source lead to, or through. They must stay.
+    pub linked_from_outside: BTreeSet<PathBuf>,
 }
 
-fn way_from(origin: &Origin, link: &Path) -> Vec<PathBuf> {
+pub fn way_from(origin: &Origin, link: &Path) -> Vec<PathBuf> {
     let next = |entry: &PathBuf| {
         let target = entry.parent()?.join(origin.target(entry)?);
         Some(origin.real(target.parent()?).join(target.file_name()?))
@@ -60,8 +64,7 @@ fn way_from(origin: &Origin, link: &Path) -> Vec<PathBuf> {
 impl Tree {
     pub fn read(old: Old) -> Result<Self> {
         let origin = old.origin;
-        let (mut tree, mut with_code) =
-            (Self { sites: Vec::new(), links: BTreeMap::new(), files: Vec::new() }, Vec::new());
+        let (mut tree, mut with_code) = (Self::default(), Vec::new());
         for (folder, entries) in files::folders(origin, &origin.root, &|_| false) {
             let entries = entries.with_context(|| format!("cannot list `{}`", folder.display()))?;
             for entry in entries.iter().filter(|entry| entry.kind != FileKind::Folder) {
@@ -77,10 +80,12 @@ impl Tree {
         let hidden = git::tracked(&origin.root).unwrap_or_default().into_iter().filter(|path| path.is_symlink());
         tree.links.extend(hidden.map(|path| (path.clone(), way_from(origin, &path))));
 
+        let users = Users::find(old, &with_code, &tree.files);
+        tree.linked_from_outside = users.linked;
         let reached: BTreeSet<&Path> = tree.links.values().flatten().map(PathBuf::as_path).collect();
         let calls =
             |folder: &PathBuf| Vec::from_iter(old.files(folder).iter().flat_map(|file| old.callees(file, folder)));
-        let called: BTreeSet<PathBuf> = with_code.iter().flat_map(calls).collect();
+        let called: BTreeSet<PathBuf> = with_code.iter().flat_map(calls).chain(users.called).collect();
         let library = origin.root.join(library::FOLDER);
         for folder in with_code {
             let code: Vec<PathBuf> = old.files(&folder).iter().map(|file| folder.join(&file.name)).collect();
@@ -102,7 +107,9 @@ impl Tree {
             });
             // A folder whose files are only there to be linked is no module itself.
             let is_loaded = called.contains(&folder)
+                || users.tested.contains(&folder)
                 || signs::has_been_run(origin, &folder)
+                || (has_own_code && given.iter().any(is_own))
                 || (!folder.starts_with(&library)
                     && (has_own_code
                         || given.iter().chain(&lock).any(is_own)
@@ -116,7 +123,10 @@ impl Tree {
                     Engine::Either => signs::engine(origin, &folder, &folder.join("terraform.tfstate")),
                     chosen => chosen,
                 };
-                let is_child = !is_surely_root && (called.contains(&folder) || lies_among_modules);
+                let is_child = !is_surely_root
+                    && (called.contains(&folder)
+                        || lies_among_modules
+                        || (users.tested.contains(&folder) && !code.iter().any(is_link)));
                 tree.sites.push(Site { path: folder, name, engine, is_child, is_surely_root });
             }
         }

@@ -171,7 +171,8 @@ fn find(catalog: &Catalog, pin: &Pin, locked: Option<&Locked>, place: &Place) ->
             &format!("run `assemble fetch`, and commit `{LOCK}`"),
         );
     };
-    let folder = catalog.loader.cache().map(|cache| packages::library(cache, &pin.name, &locked.sha256));
+    let folder =
+        catalog.loader.cache().map(|cache| packages::library(cache, &pin.name, &locked.commit, &locked.sha256));
     match folder.filter(|folder| catalog.loader.files().kind(folder) != FileKind::Missing) {
         None => error(place, format!("library {pin} is not fetched on this machine"), "run `assemble fetch`"),
         Some(folder) if catalog.loader.content_hash(&folder) == Some(&locked.sha256) => Ok(folder),

@@ -6,7 +6,8 @@ use crate::common::Sandbox;
 
 on_both_engines!(
     a_module_of_a_git_repository_is_checked_like_a_local_one,
-    a_module_of_a_registry_is_checked_at_the_chosen_version
+    a_module_of_a_registry_is_checked_at_the_chosen_version,
+    a_run_follows_an_update_of_a_module
 );
 
 /// The repository `net` has the tags `v1.0.0` and `v1.1.0`, and only the second has an output `zones`.
@@ -100,4 +101,17 @@ fn a_module_of_a_registry_is_checked_at_the_chosen_version(engine: &str) {
     assert_eq!(project.findings("check --dir library/app"), ["error unknown-attribute library/app/main.tf:6"]);
     call(&project, &source("1.1.0"), "zones = [\"a\"]");
     project.run("check --dir library/app").succeeds().says("not fetched");
+}
+
+fn a_run_follows_an_update_of_a_module(engine: &str) {
+    let (project, url) = with_remote(engine);
+    call(&project, &format!("source = \"{url}\""), "zones = [\"a\"]");
+    project.run("fetch").succeeds();
+    project.run("apply app --auto-approve").succeeds();
+    project.write("net/outputs.tf", "output \"names\" { value = var.zones }\nresource \"terraform_data\" \"new\" {}\n");
+    ["add -A", "commit -qm next"].iter().for_each(|command| _ = project.git(&format!("-C net {command}")).succeeds());
+    project.edit("library/app/main.tf", "module.net.zones", "module.net.names");
+    project.run("check").fails().says("run `assemble fetch --update`");
+    project.run("fetch --update").succeeds();
+    project.run("plan app").succeeds().says("module.net.terraform_data.new");
 }
