@@ -16,7 +16,8 @@ fn pages() -> BTreeMap<String, String> {
 /// The fenced blocks in one of these languages, each with its page.
 fn examples(languages: &[&str]) -> Vec<(String, String)> {
     let mut found = Vec::new();
-    for (page, text) in pages() {
+    // The engine suite follows the tutorial from start to end.
+    for (page, text) in pages().into_iter().filter(|(page, _)| page != "docs/tutorial.md") {
         let blocks = text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
         found.extend(
             blocks
@@ -138,5 +139,33 @@ fn each_part_of_the_source_is_in_the_architecture_table_and_uses_only_those_befo
             let later = named.unwrap().split(',').find(|name| rows[rank + 1..].concat().contains(&name.trim()));
             assert_eq!(later, None, "{path} uses a part that comes after it");
         }
+    }
+}
+
+/// A message about an unknown key lists all that its block takes.
+#[test]
+fn the_manifest_reference_has_every_key() {
+    let project = Sandbox::project(
+        r#"
+        //- recipes/a.hcl
+        qqq = 1
+        stage "a" {
+          qqq = 1
+          wait "a" { qqq = 1 }
+          run "b" { qqq = 1 }
+          confirm "c" { qqq = 1 }
+        }
+        environment "a" { qqq = 1 }
+        dependency "a" { qqq = 1 }
+        library "a" { qqq = 1 }
+        "#,
+    );
+    let (page, report) = (&pages()["docs/manifest.md"], project.run("check --format json").json());
+    let unknown =
+        report["diagnostics"].as_array().unwrap().iter().filter(|it| it["message"].as_str().unwrap().contains("qqq"));
+    let helps: Vec<&str> = unknown.map(|found| found["help"][0].as_str().unwrap()).collect();
+    assert_eq!(helps.len(), 8, "{report}");
+    for key in helps.iter().flat_map(|help| help.split('`').skip(1).step_by(2)) {
+        assert!(page.contains(&format!("`{key}`")) || page.contains(&format!("`{key} \"")), "{key}");
     }
 }

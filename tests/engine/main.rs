@@ -15,9 +15,11 @@ mod lints;
 mod mocks;
 #[allow(dead_code)]
 mod moto;
+mod portability;
 mod preview;
 mod provider;
 mod running;
 mod schemas;
 mod tools;
+mod tutorial;
 mod verdicts;
