@@ -63,16 +63,47 @@ print(*(node.getAttribute('message') for node in xml.parse('report.junit').getEl
 }
 
 #[test]
-fn the_workflow_examples_pass_actionlint() {
+fn the_workflows_pass_actionlint() {
     let page = fs::read_to_string(repository().join("docs/ci.md")).unwrap();
     let blocks = page.split("```").filter_map(|block| block.strip_prefix("yaml\n"));
-    let workflows: Vec<&str> = blocks.filter(|text| text.contains("runs-on")).collect();
+    let release = fs::read_to_string(repository().join(".github/workflows/release.yml")).unwrap();
+    let workflows: Vec<&str> = blocks.filter(|text| text.contains("runs-on")).chain([&*release]).collect();
     assert!(workflows.len() > 1);
     for workflow in workflows {
         let sandbox = Sandbox::new("");
         sandbox.write("workflow.yml", workflow);
         Run::of(sandbox.program(tool("actionlint")).arg("workflow.yml")).succeeds();
     }
+}
+
+/// Its two commands, with a folder in the place of the releases.
+#[test]
+fn the_action_installs_only_an_archive_that_matches_its_checksum_and_annotates() {
+    let action = fs::read_to_string(repository().join("action.yml")).unwrap();
+    let commands: Vec<&str> = action.lines().filter_map(|line| line.trim().strip_prefix("run: ")).collect();
+    let (runner, project) = (Sandbox::new("//- path"), Sandbox::project(PROJECT));
+    let (name, release) = ("tf-assemble-x86_64-unknown-linux-musl", format!("v{}", env!("CARGO_PKG_VERSION")));
+    runner.link(&format!("{release}/{name}/assemble"), ASSEMBLE);
+    let pack =
+        format!("cd {release} && tar -czf {name}.tar.gz {name} && sha256sum -b {name}.tar.gz > {name}.tar.gz.sha256");
+    Run::of(runner.program("sh").args(["-c", &pack])).succeeds();
+    let programs = conda("download", &["curl", "openssl"]).join("bin");
+    let step = |command: &str| {
+        let added = runner.read("path").lines().map(|folder| format!("{folder}:")).collect::<String>();
+        let mut bash = project.program("bash");
+        bash.args(["-c", command]).env("PATH", format!("{added}{}:/usr/bin:/bin", programs.display()));
+        bash.envs([("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64"), ("VERSION", ""), ("DIRECTORY", ".")]);
+        bash.env("RUNNER_TEMP", runner.root()).env("GITHUB_PATH", runner.path("path"));
+        Run::of(
+            bash.env("GITHUB_ACTION_PATH", repository()).env("RELEASES", format!("file://{}", runner.root().display())),
+        )
+    };
+    step(commands[0]).succeeds();
+    project.edit("library/b/main.tf", "var.size", "var.sise");
+    step(commands[1]).fails().says("::error file=library/b/main.tf,line=2");
+    runner.write(&format!("{release}/{name}.tar.gz.sha256"), "0".repeat(64));
+    step(commands[0]).fails().says("does not match its checksum");
+    assert_eq!(runner.read("path").lines().count(), 1);
 }
 
 /// With `language: system`, since building the hook's own binary takes minutes.

@@ -41,7 +41,7 @@ fn python_passes_ruff_and_mypy() {
 
 #[test]
 fn shell_passes_shellcheck() {
-    Run::of(linter("shellcheck").args(sources("sh")).arg(".ci/run")).succeeds();
+    Run::of(linter("shellcheck").args(sources("sh")).args([".ci/run", ".ci/package", ".ci/install"])).succeeds();
 }
 
 #[test]
