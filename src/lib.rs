@@ -22,6 +22,7 @@ mod import;
 #[path = "../tests/engine/install.rs"]
 mod install;
 mod lint;
+mod lsp;
 mod preview;
 mod project;
 mod report;

@@ -3,8 +3,9 @@
 mod completion;
 mod draft;
 mod fix;
+pub mod formatting;
 mod graph;
-mod insertion;
+pub mod insertion;
 mod inventory;
 mod needs;
 mod scaffold;

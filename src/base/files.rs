@@ -45,6 +45,10 @@ pub trait Files: Send + Sync {
     fn is_filtered(&self, _path: &Path) -> bool {
         false
     }
+    /// See [`Source::is_draft`](super::source::Source::is_draft).
+    fn is_draft(&self, _path: &Path) -> bool {
+        false
+    }
 }
 
 impl dyn Files + '_ {

@@ -12,11 +12,17 @@ pub struct Overlay {
     below: Arc<dyn Files>,
     /// By [`Self::identity`].
     contents: BTreeMap<PathBuf, Arc<[u8]>>,
+    are_drafts: bool,
 }
 
 impl Overlay {
     pub fn new(below: Arc<dyn Files>) -> Self {
-        Self { below, contents: BTreeMap::new() }
+        Self { below, contents: BTreeMap::new(), are_drafts: false }
+    }
+
+    /// The files that it holds are parsed as half-typed text.
+    pub fn of_drafts(self) -> Self {
+        Self { are_drafts: true, ..self }
     }
 
     /// With new content for some files, which need not exist below.
@@ -98,6 +104,10 @@ impl Files for Overlay {
 
     fn is_filtered(&self, path: &Path) -> bool {
         self.below.is_filtered(path)
+    }
+
+    fn is_draft(&self, path: &Path) -> bool {
+        self.are_drafts && self.contents.contains_key(&self.identity(path))
     }
 }
 

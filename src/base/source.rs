@@ -56,6 +56,8 @@ pub struct Source {
     pub text: String,
     /// A user's values: no report may quote the text.
     pub private: bool,
+    /// Someone is typing in it, so parsing keeps what it can of a block with a syntax error.
+    pub is_draft: bool,
     pub saved: Saved,
     line_starts: OnceLock<Vec<u32>>,
     is_ascii: OnceLock<bool>,
@@ -75,6 +77,15 @@ pub struct Saved {
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
         Self { name: name.into(), text: text.into(), ..Self::default() }
+    }
+
+    pub fn drafted(self, is_draft: bool) -> Self {
+        Self { is_draft, ..self }
+    }
+
+    /// Whether parsing the two gives one tree.
+    pub fn reads_as(&self, other: &Self) -> bool {
+        self.text == other.text && self.saved == other.saved && self.is_draft == other.is_draft
     }
 
     pub fn decode(name: impl Into<String>, mut bytes: Vec<u8>) -> Self {

@@ -15,6 +15,15 @@ use crate::project::values::{Supplied, ValueFiles};
 use crate::syntax::{ExprKind, Step};
 use crate::value::{Cause, Type, Value};
 
+const NOT_WHOLE: &str = "cannot be read whole, so its outputs are not known";
+
+/// For the report of a whole project. Where it has the syntax error in a producer, the readers need not repeat that.
+pub fn drop_echoes(diagnostics: &mut Vec<Diagnostic>) {
+    if diagnostics.iter().any(|found| found.code == Code::Syntax) {
+        diagnostics.retain(|found| !found.message.ends_with(NOT_WHOLE));
+    }
+}
+
 /// A recipe as its readers see it.
 pub struct Producer {
     published: Published,
@@ -149,7 +158,7 @@ impl<'w> Links<'w, '_> {
             return Err(error(Code::EngineMismatch, "a recipe for Terraform 0.11 cannot read a dependency".to_owned()));
         }
         let Some(all) = self.producer(link).map(|producer| &producer.outputs) else {
-            let message = format!("`{}` cannot be read whole, so its outputs are not known", producer.name);
+            let message = format!("`{}` {NOT_WHOLE}", producer.name);
             return Err(error(Code::InvalidManifest, message).help(format!("see `assemble check {}`", producer.name)));
         };
         let named: Option<BTreeSet<&str>> =

@@ -13,7 +13,6 @@ use crate::base::diagnostic::{Code, Diagnostic, has_errors};
 use crate::base::source::Place;
 use crate::base::{Engine, files};
 use crate::config::{Loader, ModuleTree, NodeId, Role, Source};
-use crate::eval::root::sketch::Sketch;
 use crate::eval::root::{Inputs, Root};
 use crate::lint::{self, Context, Findings, Part};
 use crate::project::values::ValueFiles;
@@ -153,7 +152,7 @@ fn child(checker: &Checker, path: &Path, engine: Engine, options: &Options) -> (
     conclude(&tree, analyzer.loader, options, findings)
 }
 
-pub fn sketch_of_folder(checker: &Checker, path: &Path, options: &Options, draw: fn(Root) -> Sketch) -> Sketch {
+pub fn sketch_of_folder<T>(checker: &Checker, path: &Path, options: &Options, draw: impl FnOnce(Root) -> T) -> T {
     let (analyzer, location) = (&checker.analyzer, Location::of_folder(path));
     let module = &analyzer.modules.get(path, options.engine.unwrap_or_default()).module;
     let values = ValueFiles::of_folder(analyzer.loader, path, &options.supplied);

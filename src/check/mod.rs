@@ -11,6 +11,7 @@ mod placement;
 mod recipe;
 mod revision;
 mod root;
+mod roots;
 mod secret_lines;
 mod states;
 mod unused;
@@ -20,13 +21,13 @@ use std::path::PathBuf;
 
 pub use crate::analysis::providers::{Need, Needs};
 pub use crate::lint::undeclared::nearest;
-pub use dependencies::{ReadOutput, Reading};
+pub use dependencies::{ReadOutput, Reading, drop_echoes};
 pub use estate::Estate;
 pub use folders::{folders, sketch_of_folder};
 pub use recipe::{Awaiting, Checked, Member};
 pub use revision::Revision;
 pub use root::{Checker, ensure_all_are_taken};
-pub use unused::unused_module;
+pub use unused::Engines;
 pub use workspace::{Selection, Workspace};
 
 use crate::base::{Engine, Exclusions};

@@ -1,16 +1,41 @@
 //! Checks a library module that no recipe uses, as far as a fragment can be checked alone.
 
-use super::Checker;
+use super::{Checker, Options, Workspace};
 use crate::addr::Kind;
 use crate::analysis::Location;
 use crate::analysis::providers::{Basis, Needs};
 use crate::base::Engine;
-use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, has_errors};
 use crate::lint::{Findings, Part};
 use crate::project::layout;
 use crate::project::library::Library;
+use crate::project::recipe::Recipe;
 
-pub fn unused_module<'a>(checker: &Checker<'a>, library: &Library<'a>, name: &str, engine: Engine) -> Vec<Diagnostic> {
+/// The generations of the language that a project's recipes are written in.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Engines {
+    has_legacy: bool,
+    has_current: bool,
+}
+
+impl Engines {
+    pub fn of(recipes: &[Recipe]) -> Self {
+        let is_legacy = |recipe: &Recipe| recipe.engine == Engine::Legacy;
+        Self { has_legacy: recipes.iter().any(is_legacy), has_current: !recipes.iter().all(is_legacy) }
+    }
+}
+
+impl Workspace<'_> {
+    /// A module that no recipe uses may be meant for any engine that some recipe names.
+    pub fn check_unused(&self, name: &str, engines: Engines, options: &Options) -> Vec<Diagnostic> {
+        let check = |engine| unused_module(&self.checker, self.library(), name, engine);
+        let found = check(options.engine.unwrap_or(if engines.has_legacy { Engine::Legacy } else { Engine::Either }));
+        let has_both = engines.has_legacy && engines.has_current && options.engine.is_none();
+        if has_both && has_errors(&found) { check(Engine::Either) } else { found }
+    }
+}
+
+fn unused_module<'a>(checker: &Checker<'a>, library: &Library<'a>, name: &str, engine: Engine) -> Vec<Diagnostic> {
     let (analyzer, project) = (&checker.analyzer, library.project());
     let module = &analyzer.modules.get(&library.root().join(name), engine).module;
     let working = project.join(layout::BLUEPRINTS).join(name);

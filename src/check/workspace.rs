@@ -15,8 +15,7 @@ use crate::base::exclusions;
 use crate::base::source::Place;
 use crate::project::recipe::{FOLDER, backend::Location};
 
-use crate::base::Engine;
-use crate::base::diagnostic::{Diagnostic, has_errors};
+use crate::base::diagnostic::Diagnostic;
 use crate::check::{self, Checked, Checker, Options};
 use crate::config::Loader;
 use crate::project::library::Library;
@@ -136,17 +135,8 @@ impl<'a> Workspace<'a> {
     pub fn check_leftovers(&self, recipes: &[Recipe], used: &BTreeSet<PathBuf>, options: &Options) -> Vec<Diagnostic> {
         let library = self.library();
         let unused = library.names().par_iter().filter(|name| !used.contains(&library.root().join(name)));
-        // A module that no recipe uses may be meant for any engine that some recipe names.
-        let has_legacy = recipes.iter().any(|recipe| recipe.engine == Engine::Legacy);
-        // It may need what any other library declares.
-        let library = self.catalog.library_with(self.catalog.pinned());
-        let in_modules = unused.flat_map_iter(|name| {
-            let check = |engine| check::unused_module(&self.checker, library, name, engine);
-            let found = check(options.engine.unwrap_or(if has_legacy { Engine::Legacy } else { Engine::Either }));
-            let has_current =
-                has_legacy && options.engine.is_none() && recipes.iter().any(|recipe| recipe.engine != Engine::Legacy);
-            if has_current && has_errors(&found) { check(Engine::Either) } else { found }
-        });
+        let engines = check::Engines::of(recipes);
+        let in_modules = unused.flat_map_iter(|name| self.check_unused(name, engines, options));
         in_modules.chain(self.catalog.fragment_faults()).collect()
     }
 }

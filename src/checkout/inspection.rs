@@ -64,6 +64,7 @@ impl Inspection {
             inspection
                 .diagnostics
                 .extend(workspace.check_leftovers(&recipes, &used, options).into_iter().filter(is_reached));
+            crate::check::drop_echoes(&mut inspection.diagnostics);
         }
         inspection
     }

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod changes;
+mod formatted;
 mod inspection;
 mod manifests;
 mod renaming;
@@ -18,6 +19,7 @@ use anyhow::{Context, Result, bail};
 
 pub use assembly::{Assembly, Destination, Mode, Order};
 pub use changes::Changes;
+pub use formatted::replace_file;
 pub use inspection::Inspection;
 pub use renaming::Renaming;
 pub use schemas::Demand;

@@ -15,10 +15,12 @@ mod exec;
 mod explain;
 mod fetch;
 mod fix;
+mod fmt;
 mod graph;
 mod import;
 mod init;
 mod list;
+mod lsp;
 mod man;
 mod many;
 mod mv;
@@ -104,6 +106,10 @@ enum Command {
     Mv(mv::Mv),
     /// Add the modules that recipes lack
     Fix(fix::Fix),
+    /// Lay out the library, the recipes and the values as `tofu fmt` does
+    Fmt(fmt::Fmt),
+    /// Serve an editor over standard input and output
+    Lsp(lsp::Lsp),
     /// Print a shell's completion script
     Completions(completions::Completions),
     /// Print or install the manual pages
@@ -213,6 +219,8 @@ fn dispatch(Cli { global, command }: Cli) -> Result<ExitCode> {
         Some(Command::Mv(command)) => command.run(&global),
         Some(Command::Providers(command)) => command.run(&global),
         Some(Command::Fix(command)) => command.run(&global),
+        Some(Command::Fmt(command)) => command.run(&global),
+        Some(Command::Lsp(command)) => command.run(&global),
         Some(Command::Why(command)) => command.run(&global),
         Some(Command::Graph(command)) => command.run(&global),
         Some(Command::Completions(command)) => command.run(),

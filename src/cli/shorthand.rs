@@ -35,7 +35,7 @@ pub fn expand(cli: &Command, arguments: &mut Vec<OsString>) -> Option<String> {
 }
 
 /// Commands that came after projects could have a recipe of the same name.
-const NEWER_COMMANDS: [&str; 5] = ["drift", "fetch", "mv", "preview", "providers"];
+const NEWER_COMMANDS: [&str; 7] = ["drift", "fetch", "fmt", "lsp", "mv", "preview", "providers"];
 
 /// Whether a line that starts with a newer command's name is also a sound `build` of recipes, which it then stays.
 fn is_older_recipe(word: &str, arguments: &[OsString]) -> bool {

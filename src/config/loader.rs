@@ -278,7 +278,7 @@ impl Loader {
     fn parse(&self, source: Source, reading: Reading) -> Arc<Contents> {
         let parsed = || self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
         let earlier = parsed().get(&reading).and_then(Weak::upgrade);
-        earlier.filter(|it| it.source.text == source.text && it.source.saved == source.saved).unwrap_or_else(|| {
+        earlier.filter(|it| it.source.reads_as(&source)).unwrap_or_else(|| {
             let contents = Arc::new(Contents::parse(source, reading.1, reading.2));
             parsed().insert(reading, Arc::downgrade(&contents));
             contents
@@ -287,7 +287,7 @@ impl Loader {
 
     pub fn text(&self, path: &Path) -> Result<Source, Diagnostic> {
         let bytes = self.files.read(path, MAX_FILE_SIZE).map_err(|error| self.failure(path, &error))?;
-        Ok(Source::decode(self.name(path), bytes))
+        Ok(Source::decode(self.name(path), bytes).drafted(self.files.is_draft(path)))
     }
 
     pub fn failure(&self, path: &Path, error: &io::Error) -> Diagnostic {

@@ -24,5 +24,5 @@ pub use loader::{Extent, Folder, Loader};
 pub use module::Module;
 pub use object::{Declared, Definition, Layers, Object, Unit};
 pub use tree::{Base, Callee, Claims, MAX_DEPTH, ModuleTree, Modules, Node, NodeId, Reach, Source, Usage};
-pub use type_constraint::{InvalidType, TypeConstraint};
+pub use type_constraint::{InvalidType, TypeConstraint, WORDS as TYPE_WORDS};
 pub use uses::{CALLER, Guard, Site, Use, Uses, What};

@@ -9,7 +9,7 @@ use crate::base::{Engine, spelling};
 use crate::syntax::{Expr, ExprKind};
 use crate::value::Type;
 
-const WORDS: [&str; 9] = ["any", "bool", "list", "map", "number", "object", "set", "string", "tuple"];
+pub const WORDS: [&str; 9] = ["any", "bool", "list", "map", "number", "object", "set", "string", "tuple"];
 
 #[derive(Debug)]
 pub struct TypeConstraint<'a> {

@@ -23,7 +23,7 @@ mod refactoring;
 mod scopes;
 mod settings;
 mod stage_order;
-mod structure;
+pub mod structure;
 mod subnets;
 pub mod undeclared;
 pub mod values;

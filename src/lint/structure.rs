@@ -8,7 +8,7 @@ use crate::base::{Engine, spelling};
 use crate::config::{Unit, top_level_labels};
 use crate::syntax::{Block, Body, Name, is_identifier};
 
-const TOP_LEVEL: [&str; 15] = [
+pub const TOP_LEVEL: [&str; 15] = [
     "action",
     "check",
     "data",
@@ -27,13 +27,13 @@ const TOP_LEVEL: [&str; 15] = [
 ];
 
 /// What a block of the language takes.
-struct Layout {
-    required: &'static [&'static str],
-    optional: &'static [&'static str],
-    blocks: &'static [&'static str],
+pub struct Layout {
+    pub required: &'static [&'static str],
+    pub optional: &'static [&'static str],
+    pub blocks: &'static [&'static str],
 }
 
-fn layout(kind: &str) -> Option<Layout> {
+pub fn layout(kind: &str) -> Option<Layout> {
     let layout = |required, optional, blocks| Some(Layout { required, optional, blocks });
     match kind {
         "variable" => layout(
@@ -75,7 +75,7 @@ fn layout(kind: &str) -> Option<Layout> {
 }
 
 /// The engine that alone has this argument or block inside a block of that type.
-fn only_in(outer: &str, name: &str) -> Option<Engine> {
+pub fn only_in(outer: &str, name: &str) -> Option<Engine> {
     match (outer, name) {
         ("", "action") | ("output", "type") | ("lifecycle", "action_trigger") => Some(Engine::Terraform),
         ("", "language") | ("provider", "for_each") | ("lifecycle", "enabled") | ("terraform", "encryption") => {

@@ -1,5 +1,7 @@
 //! Lays out native syntax as the engines' `fmt` does, so that rewritten blocks stay formatted.
 
+use unicode_segmentation::UnicodeSegmentation;
+
 use super::Dialect;
 use super::lexer::{Kind, Lexer, Token};
 
@@ -27,7 +29,7 @@ fn line(text: &str, mut tokens: &[Token], open: &mut Vec<isize>) -> Line {
     if let [rest @ .., last] = tokens
         && last.kind == Kind::Comment
         && !rest.is_empty()
-        && !text[last.range()].starts_with("/*")
+        && (!text[last.range()].starts_with("/*") || text[last.end..].bytes().all(|byte| matches!(byte, b' ' | b'\t')))
     {
         line.comment = Some(text[last.range()].to_owned());
         tokens = rest;
@@ -65,13 +67,17 @@ fn align(lines: &mut [Line], cell: fn(&mut Line) -> &mut Option<String>) {
     for run in cells.chunk_by(|a, b| a.is_some() == b.is_some()) {
         let lines = &mut lines[first..first + run.len()];
         first += run.len();
-        let widest = lines.iter().map(|line| line.code.chars().count()).max().unwrap_or(0);
+        let widest = lines.iter().map(|line| width(&line.code)).max().unwrap_or(0);
         for (line, cell) in lines.iter_mut().zip(run.iter().flatten()) {
-            let padding = widest + 1 - line.code.chars().count();
+            let padding = widest + 1 - width(&line.code);
             line.code.extend(std::iter::repeat_n(' ', padding));
             line.code.push_str(cell);
         }
     }
+}
+
+fn width(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.graphemes(true).count() }
 }
 
 fn spaced(text: &str, tokens: &[Token]) -> String {
@@ -79,7 +85,9 @@ fn spaced(text: &str, tokens: &[Token]) -> String {
     for (index, token) in tokens.iter().enumerate() {
         let written = &text[token.range()];
         out.push_str(written);
-        let before = index.checked_sub(1).map(|index| tokens[index].kind);
+        // The engines do not count `=>` among the operators after which a minus is a sign.
+        let kind_of = |token: Token| if &text[token.range()] == "=>" { Kind::Stray } else { token.kind };
+        let before = index.checked_sub(1).map(|index| kind_of(tokens[index]));
         if tokens.get(index + 1).is_some_and(|next| takes_space(before, token.kind, written, next.kind)) {
             out.push(' ');
         }

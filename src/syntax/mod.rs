@@ -5,6 +5,8 @@
 //! so that a syntax error costs one block and not the file.
 
 mod ast;
+mod canonical;
+pub mod cursor;
 mod edit;
 mod format;
 pub mod json;
@@ -14,8 +16,10 @@ mod literals;
 mod lower;
 mod mask;
 mod native;
+mod salvage;
 
 pub use ast::*;
+pub use canonical::{Style, canonical};
 pub use edit::{Edits, escape, is_identifier, quote};
 pub use format::format;
 pub use native::{SyntaxError, parse, parse_expression, parse_template};

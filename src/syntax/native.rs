@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::lower::Lowering;
 use super::mask::{Fault, Goal, MAX_FILE_TOKENS, Objects, mask, too_deep};
-use super::{Body, Dialect, Expr, Parsed, legacy};
+use super::{Body, Dialect, Expr, Parsed, legacy, salvage};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::source::{Place, Source, Span};
 
@@ -39,6 +39,9 @@ pub fn parse(source: &Arc<Source>, dialect: Dialect) -> Parsed {
         }
     }
     repeated_arguments(source, &parsed.body, dialect, |_| false, &mut parsed.diagnostics);
+    if source.is_draft {
+        salvage::add(text, &parsed.damaged, &mut parsed.body);
+    }
     parsed.body.blocks.shrink_to_fit();
     parsed
 }

@@ -214,6 +214,14 @@ impl Function {
         self.reads_file || matches!(self.name, "fileexists" | "fileset")
     }
 
+    /// `None` when it depends on the arguments.
+    pub fn result_type(&self) -> Option<&Type> {
+        match &self.returns {
+            Returns::Fixed(ty) if !ty.is_dynamic() => Some(ty),
+            _ => None,
+        }
+    }
+
     /// The parameter that takes the argument at `index`.
     pub fn parameter(&self, index: usize) -> Option<&Parameter> {
         self.parameters.get(index).or(self.variadic.as_ref())

@@ -13,6 +13,7 @@ mod expansion;
 mod made_files;
 mod outcome;
 mod outputs;
+pub mod probe;
 mod published;
 mod references;
 mod resources;

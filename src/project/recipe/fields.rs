@@ -12,6 +12,7 @@ use crate::syntax::{Block, Body, Expr, Name};
 pub struct Fields<'a> {
     pub file: &'a File,
     pub diagnostics: Vec<Diagnostic>,
+    pub vocabulary: super::Vocabulary,
 }
 
 impl<'a> Fields<'a> {
@@ -21,6 +22,7 @@ impl<'a> Fields<'a> {
 
     /// Reports every key and block of `body` that is not one of these.
     pub fn allow(&mut self, body: &Body, owner: &str, keys: &[&str], blocks: &[&str]) {
+        self.vocabulary.note(body, keys, blocks);
         let hint = |name: &str, own: &[&str], what: &str| {
             spelling::hint(name, keys.iter().chain(blocks).copied()).unwrap_or_else(|| match own {
                 [] => format!("{owner} takes no {what}"),

@@ -27,6 +27,7 @@ pub struct Manifest<'a> {
     pub entries: Vec<Entry<'a>>,
     pub variants: Vec<Variant<'a>>,
     pub diagnostics: Vec<Diagnostic>,
+    pub vocabulary: super::Vocabulary,
     /// Something that might have named modules could not be read.
     pub incomplete: bool,
 }
@@ -36,7 +37,7 @@ impl<'a> Manifest<'a> {
         const BLOCKS: [&str; 8] =
             ["stage", "include", "variant", "environment", "dependency", "library", "backend", "cloud"];
         let body = file.body();
-        let mut fields = Fields { file, diagnostics: file.diagnostics().to_vec() };
+        let mut fields = Fields { file, diagnostics: file.diagnostics().to_vec(), vocabulary: Default::default() };
         fields.allow(
             body,
             "a recipe",
@@ -63,7 +64,7 @@ impl<'a> Manifest<'a> {
                 }
             }
         }
-        manifest.diagnostics = fields.diagnostics;
+        (manifest.diagnostics, manifest.vocabulary) = (fields.diagnostics, fields.vocabulary);
         manifest
     }
 

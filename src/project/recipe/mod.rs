@@ -11,11 +11,13 @@ mod placement;
 mod resolve;
 mod step;
 mod variant;
+mod vocabulary;
 
 pub use catalog::Catalog;
 pub use folder::claims;
 pub use placement::Placement;
 pub use step::{Action, Step, duration};
+pub use vocabulary::Vocabulary;
 
 use std::path::{Path, PathBuf};
 

@@ -1,0 +1,28 @@
+//! Roots made ready for an editor's questions, with no rule applied.
+
+use super::dependencies::Links;
+use super::{Options, Workspace};
+use crate::analysis::Location;
+use crate::analysis::providers::{Basis, Needs};
+use crate::eval::root::{Inputs, Root};
+use crate::project::layout;
+use crate::project::recipe::Recipe;
+
+impl<'a> Workspace<'a> {
+    pub fn with_recipe<T>(&self, recipe: &Recipe<'a>, options: &Options, act: impl FnOnce(Root) -> T) -> T {
+        let links = Links { workspace: self, reader: recipe, options };
+        self.with_root(recipe, options, Some(&links), |_| {}, act)
+    }
+
+    /// A module that no recipe uses, with its variables at their defaults.
+    pub fn with_fragment<T>(&self, name: &str, options: &Options, act: impl FnOnce(Root) -> T) -> T {
+        let (analyzer, library) = (&self.checker.analyzer, self.library());
+        let module = &analyzer.modules.get(&library.root().join(name), options.engine.unwrap_or_default()).module;
+        let working = library.project().join(layout::BLUEPRINTS).join(name);
+        let location =
+            Location { is_detached: true, project: Some(library.project()), ..Location::of_folder(&working) };
+        let tree = analyzer.tree(module, None, location);
+        let environment = analyzer.environment(&tree, location, Basis::Recipe(&Needs::of([module])));
+        act(Root { tree: &tree, inputs: Some(&Inputs::default()), surroundings: &environment })
+    }
+}
