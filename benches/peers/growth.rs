@@ -4,7 +4,7 @@ use crate::common::Sandbox;
 use crate::timing::{medians, peak_memory, row, run};
 
 /// Recipes with one module of 20 resources a stage. Each resource reads a variable, a local and the one before it.
-fn synthetic(recipes: usize, stages: usize) -> Sandbox {
+pub fn synthetic(recipes: usize, stages: usize) -> Sandbox {
     let project = Sandbox::project("");
     for recipe in 0..recipes {
         let mut manifest = String::new();

@@ -2,9 +2,12 @@
 //!
 //! MODULES is a large tree of Terraform folders, such as cloud-foundation-fabric's `modules/`, and VPC is a checkout of
 //! terraform-aws-vpc. Every figure is the median wall time of whole processes, but for the bare parse, which runs in this one.
+//!
+//! `cargo bench -- --editing` and `cargo bench -- --typing` measure the language server instead.
 
 #[path = "../../tests/common/mod.rs"]
 mod common;
+mod editing;
 mod estate;
 mod growth;
 #[path = "../../tests/engine/install.rs"]
@@ -107,6 +110,11 @@ fn network(checkout: &Path) {
 }
 
 fn main() {
+    match std::env::args().nth(1).as_deref() {
+        Some("--editing") => return editing::measure(),
+        Some("--typing") => return editing::type_everything(),
+        _ => {}
+    }
     println!("| Work | Time | Beside | Its time | Ratio |\n|---|---|---|---|---|");
     let memory = growth::measure();
     main_recipe();

@@ -7,7 +7,7 @@ use super::estate::{Link, Member};
 use super::{Checked, Options, Workspace};
 use crate::addr::{Address, Kind};
 use crate::base::Engine;
-use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, has_errors};
 use crate::config::{Module, Object};
 use crate::eval::root::{Defaults, Given, Inputs, Producers, Published, Root, ValueSource};
 use crate::project::recipe::{Dependency, Recipe};
@@ -17,10 +17,11 @@ use crate::value::{Cause, Type, Value};
 
 const NOT_WHOLE: &str = "cannot be read whole, so its outputs are not known";
 
-/// For the report of a whole project. Where it has the syntax error in a producer, the readers need not repeat that.
+/// For the report of a whole project. That has the error in the producer, so its readers need not repeat it.
 pub fn drop_echoes(diagnostics: &mut Vec<Diagnostic>) {
-    if diagnostics.iter().any(|found| found.code == Code::Syntax) {
-        diagnostics.retain(|found| !found.message.ends_with(NOT_WHOLE));
+    let is_echo = |found: &Diagnostic| found.message.ends_with(NOT_WHOLE);
+    if has_errors(diagnostics.iter().filter(|found| !is_echo(found))) {
+        diagnostics.retain(|found| !is_echo(found));
     }
 }
 

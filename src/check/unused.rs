@@ -1,11 +1,14 @@
 //! Checks a library module that no recipe uses, as far as a fragment can be checked alone.
 
+use std::cell::LazyCell;
+
 use super::{Checker, Options, Workspace};
 use crate::addr::Kind;
 use crate::analysis::Location;
 use crate::analysis::providers::{Basis, Needs};
 use crate::base::Engine;
 use crate::base::diagnostic::{Code, Diagnostic, has_errors};
+use crate::config::File;
 use crate::lint::{Findings, Part};
 use crate::project::layout;
 use crate::project::library::Library;
@@ -44,11 +47,17 @@ fn unused_module<'a>(checker: &Checker<'a>, library: &Library<'a>, name: &str, e
     let environment = analyzer.environment(&tree, location, Basis::Fragment(&Needs::of([module])));
     let mut findings = Findings::default();
     checker.lint(&analyzer.analyse(&tree, &environment, None), Part::Fragment, &mut findings);
+    let broken = LazyCell::new(|| {
+        let is_broken = |name: &&String| library.load(name, engine.dialect()).files.iter().any(File::is_incomplete);
+        let folders = library.names().iter().filter(is_broken).map(|name| library.root().join(name));
+        folders.map(|folder| &analyzer.modules.get(&folder, engine).module).collect::<Vec<_>>()
+    });
     for (_, found) in module.uses() {
         let Some(address) = found.address().filter(|address| address.kind != Kind::Provider) else { continue };
         if module.get(address).is_none()
             && !module.might_declare(address.name)
             && library.suppliers(address, engine.dialect()).is_empty()
+            && !broken.iter().any(|other| other.might_declare(address.name))
         {
             let message = format!("{} is not declared anywhere in the library", address.described());
             let help = format!("no recipe uses `{name}`, and none could until some module declares it");

@@ -14,9 +14,9 @@ use super::session::{Edit, Session};
 use super::view::View;
 use crate::addr::{Address, Kind, Reference};
 use crate::author::insertion;
-use crate::base::Engine;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::source::{Place, Span};
+use crate::base::{Engine, spelling};
 use crate::check::Workspace;
 use crate::config::{self, Folder, Module, Role};
 use crate::syntax::Dialect;
@@ -185,6 +185,10 @@ fn is_at(one: &Place, other: &Place) -> bool {
 fn spellings(area: &Area, found: &Diagnostic) -> Vec<Fix> {
     let meant =
         found.help.iter().filter_map(|help| SUGGESTIONS.iter().find_map(|it| help.split_once(it)?.1.split('`').next()));
+    let passed = found.help.iter().filter(|_| found.code == Code::MissingTemplateVariable);
+    let passed = passed.flat_map(|help| help.split('`').skip(1).step_by(2));
+    let used = found.related.first().map_or("", |(place, _)| place.source.slice(place.span));
+    let meant = meant.chain(spelling::nearest(used.split(['.', '[']).next().unwrap_or_default(), passed));
     let fix = |meant: &str| {
         // A template's variable is misspelled in the template, though the fault is at the call.
         let inside = found.related.iter().map(|(place, _)| place).filter(|_| found.message.starts_with("in "));

@@ -14,15 +14,16 @@ use super::ledger::Ledger;
 use super::record::{self, Record};
 use super::session::Documents;
 use super::snapshot::{Changes, Snapshot};
+use crate::addr::Kind;
 use crate::author::formatting::is_manifest;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::files::{self, Files};
 use crate::base::overlay::Overlay;
 use crate::base::source::{MAX_FILE_SIZE, Place};
 use crate::check::{Options, Revision};
-use crate::config::{self, Extent, Loader, Module, Role};
+use crate::config::{self, Extent, Loader, Module, Role, top_level_labels};
 use crate::project::library;
-use crate::syntax::Dialect;
+use crate::syntax::{Block, Dialect};
 
 /// When more files than this change on disk, all is read anew.
 const MAX_SINGLE_CHANGES: usize = 16;
@@ -200,10 +201,19 @@ impl Area {
     }
 }
 
+/// The addresses that a file declares, and the words of its broken blocks, which it might.
 fn declared(loader: &Loader, path: &Path, role: Role) -> BTreeSet<String> {
-    let mut all = BTreeSet::new();
-    let unit = config::Unit { file: loader.file(path, role), stage: 0 };
-    Module::declarations(unit, &mut |declared| _ = all.insert(declared.address.to_string()));
+    let file = loader.file(path, role);
+    let is_outside = |c: char| !c.is_alphanumeric() && !"_-".contains(c);
+    let unread = file
+        .body()
+        .blocks
+        .iter()
+        .filter(|block| Kind::of_block(&block.kind).map(top_level_labels) != Some(block.labels.len()));
+    let spans = unread.map(Block::span).chain(file.damaged().iter().copied());
+    let mut all: BTreeSet<String> =
+        spans.flat_map(|span| file.source().slice(span).split(is_outside)).map(str::to_owned).collect();
+    Module::declarations(config::Unit { file, stage: 0 }, &mut |declared| _ = all.insert(declared.address.to_string()));
     all
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use lsp_types::{self as lsp, DiagnosticSeverity, NumberOrString, PublishDiagnosticsParams, Uri};
+use lsp_types::{self as lsp, DiagnosticSeverity, NumberOrString, PublishDiagnosticsParams};
 
 use super::area::Area;
 use super::document::Language;
@@ -15,60 +15,64 @@ pub const METHOD: &str = "textDocument/publishDiagnostics";
 /// A message names this many recipes, and counts the others.
 const MAX_STAGES: usize = 16;
 
-/// What the editor has been told, by the text of each file's URI.
+/// The findings of one file, and the name by which the editor knows it.
+type ByFile = BTreeMap<PathBuf, PublishDiagnosticsParams>;
+
+/// What the editor has been told.
 #[derive(Default)]
-pub struct Shown(BTreeMap<String, (Option<i32>, Vec<lsp::Diagnostic>)>);
+pub struct Shown(ByFile);
 
 impl Shown {
     /// All that differs. The documents in `edited` are told of even if nothing does, once for each version.
     pub fn all(&mut self, session: &Session, edited: &BTreeSet<PathBuf>) -> Vec<PublishDiagnosticsParams> {
         let mut found = findings(session, None);
-        let open = edited.iter().filter_map(|path| session.documents.get(path)).map(|it| it.uri.as_str().to_owned());
-        let open: BTreeSet<String> = open.collect();
-        self.0.keys().chain(&open).for_each(|uri| _ = found.entry(uri.clone()).or_default());
-        let changed = found.into_iter().filter_map(|(uri, all)| self.tell(session, open.contains(&uri), uri, all));
-        changed.collect()
+        let open = edited.iter().filter(|path| session.documents.contains_key(*path));
+        self.0.keys().chain(open).for_each(|path| _ = entry(&mut found, session, path));
+        found.into_iter().flat_map(|(path, new)| self.tell(edited.contains(&path), path, new)).collect()
     }
 
     pub fn one(&mut self, session: &Session, path: &Path) -> Vec<PublishDiagnosticsParams> {
-        let uri = session.uri(path).as_str().to_owned();
-        let all = findings(session, Some(&uri)).remove(&uri).unwrap_or_default();
-        self.tell(session, true, uri, all).into_iter().collect()
+        let new = entry(&mut findings(session, Some(path)), session, path).clone();
+        self.tell(true, path.to_path_buf(), new)
     }
 
-    fn tell(
-        &mut self,
-        session: &Session,
-        is_edited: bool,
-        uri: String,
-        all: Vec<lsp::Diagnostic>,
-    ) -> Option<PublishDiagnosticsParams> {
-        let version = session.documents.values().find(|it| it.uri.as_str() == uri).map(|it| it.version);
-        let is_known = self.0.get(&uri).is_some_and(|(told, old)| *old == all && (!is_edited || *told == version));
-        let parsed: Uri = uri.parse().ok()?;
-        match version.is_none() && all.is_empty() {
-            true => self.0.remove(&uri),
-            false => self.0.insert(uri, (version, all.clone())),
+    fn tell(&mut self, is_edited: bool, path: PathBuf, new: PublishDiagnosticsParams) -> Vec<PublishDiagnosticsParams> {
+        let old = match new.version.is_none() && new.diagnostics.is_empty() {
+            true => self.0.remove(&path),
+            false => self.0.insert(path, new.clone()),
         };
-        (!is_known).then(|| PublishDiagnosticsParams::new(parsed, all, version))
+        match old {
+            // Some editors take two spellings of a URI for two files, and others for one. Clearing first suits both.
+            Some(old) if old.uri != new.uri && !old.diagnostics.is_empty() => {
+                vec![PublishDiagnosticsParams::new(old.uri, Vec::new(), None), new]
+            }
+            Some(old) if old.diagnostics == new.diagnostics && (!is_edited || old.version == new.version) => Vec::new(),
+            _ => vec![new],
+        }
     }
 }
 
-fn findings(session: &Session, only: Option<&str>) -> BTreeMap<String, Vec<lsp::Diagnostic>> {
-    let mut by_file: BTreeMap<String, Vec<lsp::Diagnostic>> = BTreeMap::new();
-    let mut uris: BTreeMap<PathBuf, Uri> = BTreeMap::new();
+fn entry<'f>(all: &'f mut ByFile, session: &Session, path: &Path) -> &'f mut PublishDiagnosticsParams {
+    all.entry(path.to_path_buf()).or_insert_with(|| match session.documents.get(path) {
+        Some(document) => PublishDiagnosticsParams::new(document.uri.clone(), Vec::new(), Some(document.version)),
+        None => PublishDiagnosticsParams::new(session.uri_on_disk(path), Vec::new(), None),
+    })
+}
+
+fn findings(session: &Session, only: Option<&Path>) -> ByFile {
+    let (mut by_file, mut names) = (ByFile::new(), BTreeMap::<PathBuf, Vec<PathBuf>>::new());
     for area in &session.areas {
         // A module that several open folders call is reported by each of them.
-        let earlier: BTreeMap<String, usize> = by_file.iter().map(|(uri, all)| (uri.clone(), all.len())).collect();
+        let earlier: BTreeMap<PathBuf, usize> =
+            by_file.iter().map(|(path, it)| (path.clone(), it.diagnostics.len())).collect();
         for found in area.ledger.report().diagnostics() {
             for (path, place) in places(session, area, found) {
-                let uri = uris.entry(path.clone()).or_insert_with(|| session.uri(&path)).as_str();
-                if only.is_none_or(|only| only == uri) {
-                    let (new, all) =
-                        (converted(session, area, found, &path, place), by_file.entry(uri.to_owned()).or_default());
+                let names = names.entry(path).or_insert_with_key(|path| session.names(path));
+                for path in names.iter().filter(|path| only.is_none_or(|only| only == *path)) {
+                    let (new, all) = (converted(session, area, found, path, place), entry(&mut by_file, session, path));
                     let is_same = |old: &lsp::Diagnostic| (old.range, &old.code) == (new.range, &new.code);
-                    if !all.iter().take(earlier.get(uri).copied().unwrap_or(0)).any(is_same) {
-                        all.push(new);
+                    if !all.diagnostics.iter().take(earlier.get(path).copied().unwrap_or(0)).any(is_same) {
+                        all.diagnostics.push(new);
                     }
                 }
             }

@@ -83,7 +83,7 @@ impl Ledger {
         self.mark_with_readers(|_| true);
     }
 
-    /// `declared` has the addresses that came or went, or is `None` when that is not known. Hints, and the
+    /// `declared` has the addresses and doubtful words that came or went, or is `None` when that is not known. Hints, and the
     /// findings of unused modules and shared values, rest on what the whole library declares.
     pub fn code_changed(&mut self, real: &Path, declared: Option<&BTreeSet<String>>) {
         self.mark_with_readers(|record| record.reads.contains(real) || record.reads_more && record.is_around(real));

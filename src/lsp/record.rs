@@ -75,7 +75,7 @@ pub struct Record {
     pub is_linked: bool,
     /// Its findings may rest on what other recipes make of the files that they share with it.
     pub shares: bool,
-    /// What an unused module needs some other module to declare.
+    /// What an unused module needs some other module to declare: the addresses, and their last words.
     pub wants: BTreeSet<String>,
     /// The bytes of its code, as a measure of how long its check takes.
     pub weight: usize,
@@ -104,7 +104,10 @@ impl Record {
                 record.reads_more = root.tree.nodes().iter().any(|node| paths(node.module).next().is_some());
                 let module = root.tree.root().module;
                 let named = module.uses().filter_map(|(_, found)| found.address());
-                record.wants = named.filter(|it| module.get(*it).is_none()).map(|it| it.to_string()).collect();
+                record.wants = named
+                    .filter(|it| module.get(*it).is_none())
+                    .flat_map(|it| [it.to_string(), it.name.to_owned()])
+                    .collect();
             });
         }
         record

@@ -72,10 +72,23 @@ impl Session {
         })
     }
 
-    /// As the editor spells it, which may be by way of a link.
+    /// The names under which a file is open, or else its own.
+    pub fn names(&self, path: &Path) -> Vec<PathBuf> {
+        let real = uri::real(path);
+        let open: Vec<PathBuf> =
+            self.documents.values().filter(|it| it.real == real).map(|it| it.path.clone()).collect();
+        if open.is_empty() { vec![path.to_path_buf()] } else { open }
+    }
+
+    /// As the editor spells it.
     pub fn uri(&self, path: &Path) -> Uri {
-        let known = || self.folders.iter().find_map(|(real, known)| Some(known.join(path.strip_prefix(real).ok()?)));
-        self.document(path).map_or_else(|| uri::of_path(known().as_deref().unwrap_or(path)), |it| it.uri.clone())
+        self.document(path).map_or_else(|| self.uri_on_disk(path), |document| document.uri.clone())
+    }
+
+    /// The editor may know a workspace folder by way of a link.
+    pub fn uri_on_disk(&self, path: &Path) -> Uri {
+        let known = self.folders.iter().find_map(|(real, known)| Some(known.join(path.strip_prefix(real).ok()?)));
+        uri::of_path(known.as_deref().unwrap_or(path))
     }
 
     pub fn range(&self, path: &Path, place: &Place) -> Range {

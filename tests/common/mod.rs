@@ -2,8 +2,10 @@
 #![allow(dead_code)]
 
 pub mod conformance;
+pub mod editor;
 pub mod fixtures;
 pub mod generated;
+pub mod spacing;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;

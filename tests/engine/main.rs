@@ -7,7 +7,9 @@ mod common;
 
 mod agreement;
 mod ci;
+mod editors;
 mod emulator;
+mod formatting;
 mod import;
 mod install;
 mod library;
