@@ -35,7 +35,9 @@ fn python_passes_ruff_and_mypy() {
     .succeeds();
     Run::of(linter("ruff").args(["format", "--diff"]).args(options).args(sources("py"))).succeeds();
     let mut mypy = linter("mypy");
-    mypy.args(["--strict", "--explicit-package-bases", "--cache-dir=/dev/null"]).args(sources("py"));
+    mypy.args(["--strict", "--explicit-package-bases", "--cache-dir=/dev/null"]);
+    // What pytest runs imports packages of another environment.
+    mypy.args(sources("py").iter().filter(|path| !path.ends_with("test_vscode.py")));
     Run::of(mypy.env("MYPYPATH", "library/cloudinit/shared")).succeeds();
 }
 

@@ -8,7 +8,7 @@ let client: LanguageClient | undefined;
 
 async function start(): Promise<void> {
   const command: string = workspace.getConfiguration("assemble").get("path", "assemble");
-  const documentSelector = PATTERNS.map((pattern: string) => ({ scheme: "file", pattern }));
+  const documentSelector = PATTERNS.map((pattern) => ({ scheme: "file", pattern }));
   client = new LanguageClient("assemble", "assemble", { command, args: ["lsp"] }, { documentSelector });
   try {
     await client.start();
@@ -18,7 +18,7 @@ async function start(): Promise<void> {
 }
 
 export async function deactivate(): Promise<void> {
-  const running: LanguageClient | undefined = client;
+  const running = client;
   client = undefined;
   if (running?.isRunning() === true) {
     await running.dispose();

@@ -57,10 +57,11 @@ vim.api.nvim_buf_set_lines(0, -1, -1, false, { "locals {", "  half = upper(var.d
 local at = { line = vim.api.nvim_buf_line_count(0) - 1, character = 23 }
 local client = vim.lsp.get_clients({ bufnr = 0 })[1]
 local document = vim.lsp.util.make_text_document_params()
-local list = client:request_sync("textDocument/completion", { textDocument = document, position = at }, 60000, 0).result
+local list = client:request_sync("textDocument/completion", { textDocument = document, position = at }, 60000, buffer).result
 local item = vim.iter(list.items):find(function(it)
   return it.label == "database_url"
 end)
+assert(item, vim.inspect(list))
 vim.lsp.util.apply_text_edits({ item.textEdit }, buffer, client.offset_encoding)
 assert(vim.endswith(text(file), "upper(var.database_url"))
 
