@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use crate::base::Engine;
 use crate::base::files::{self, FileKind, Files};
 use crate::check::{Options, Workspace};
-use crate::config::Role;
+use crate::config::generated::{Generated, LOCK};
+use crate::config::{Loader, Role};
 use crate::project::{library, recipe};
 use crate::syntax::Style;
 
@@ -20,6 +21,12 @@ pub fn is_terraform(name: &str) -> bool {
 
 pub fn is_manifest(project: &Path, path: &Path) -> bool {
     path.starts_with(project.join(recipe::FOLDER)) && path.extension().is_some_and(|extension| extension == "hcl")
+}
+
+/// Whether a build wrote this file, and would take a change to it for an edit by hand.
+pub fn is_generated(loader: &Loader, path: &Path) -> bool {
+    let mut blueprints = path.ancestors().skip(1).filter(|it| loader.files().kind(&it.join(LOCK)) == FileKind::File);
+    blueprints.any(|folder| Generated::in_folder(loader, folder).has(&files::relative(path, folder)))
 }
 
 /// The files at or below a folder that `is_wanted` picks. No link to a folder is followed.
@@ -40,8 +47,7 @@ pub fn of_project(workspace: &Workspace, options: &Options) -> BTreeSet<PathBuf>
     let is_wanted = |path: &Path, name: &str| is_terraform(name) || is_manifest(root, path);
     let tops = [library::FOLDER, recipe::FOLDER, "vars"].map(|name| root.join(name));
     let read = workspace.check_each(workspace.roster(), options, |checked| {
-        let children = checked.children.iter().map(|path| loader.folder(path, checked.engine.dialect()));
-        let code = checked.members.iter().map(|member| member.folder).chain(children).flat_map(|folder| &folder.files);
+        let code = workspace.code_of(&checked).into_iter().flat_map(|folder| &folder.files);
         let all = code.chain(checked.value_files.iter().copied()).chain(checked.backend_files.iter().copied());
         all.filter(|file| !file.role.json && !file.name.is_empty())
             .map(|file| file.folder.join(&file.name))

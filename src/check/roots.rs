@@ -1,9 +1,10 @@
 //! Roots made ready for an editor's questions, with no rule applied.
 
 use super::dependencies::Links;
-use super::{Options, Workspace};
+use super::{Checked, Options, Workspace};
 use crate::analysis::Location;
 use crate::analysis::providers::{Basis, Needs};
+use crate::config::Folder;
 use crate::eval::root::{Inputs, Root};
 use crate::project::layout;
 use crate::project::recipe::Recipe;
@@ -12,6 +13,16 @@ impl<'a> Workspace<'a> {
     pub fn with_recipe<T>(&self, recipe: &Recipe<'a>, options: &Options, act: impl FnOnce(Root) -> T) -> T {
         let links = Links { workspace: self, reader: recipe, options };
         self.with_root(recipe, options, Some(&links), |_| {}, act)
+    }
+
+    /// The code that a recipe is made of and calls. Of a blueprint's folder, that is what the user keeps there.
+    pub fn code_of(&self, checked: &Checked<'_, 'a>) -> Vec<&'a Folder> {
+        let dialect = checked.engine.dialect();
+        let children = checked.children.iter().map(|path| match checked.in_place.children.contains(path) {
+            true if self.checker.analyzer.modules.claim(path).is_some() => self.loader.own_files(path, dialect),
+            _ => self.loader.folder(path, dialect),
+        });
+        checked.members.iter().map(|member| member.folder).chain(children).collect()
     }
 
     /// A module that no recipe uses, with its variables at their defaults.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use crate::author::Rewrite;
 
 /// The file changes at once or not at all, and keeps its permissions. A copy of a secret is never open to others.
-pub fn replace_file(Rewrite { path, old, new, .. }: &Rewrite) -> Result<()> {
+pub fn save_formatted(Rewrite { path, old, new, .. }: &Rewrite) -> Result<()> {
     let permissions = fs::metadata(path).context("cannot read this")?.permissions();
     ensure!(!permissions.readonly(), "this file is read-only, so it is left as it is");
     let mut scratch = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).context("cannot write this")?;

@@ -19,7 +19,7 @@ use anyhow::{Context, Result, bail};
 
 pub use assembly::{Assembly, Destination, Mode, Order};
 pub use changes::Changes;
-pub use formatted::replace_file;
+pub use formatted::save_formatted;
 pub use inspection::Inspection;
 pub use renaming::Renaming;
 pub use schemas::Demand;

@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -14,18 +15,21 @@ use crate::base::diagnostic::{Code, Diagnostic, Report, counted};
 use crate::base::files::{self, Files};
 use crate::base::source::{MAX_FILE_SIZE, Place};
 use crate::check::Options;
-use crate::checkout::{Project, replace_file};
+use crate::checkout::{Project, save_formatted};
+use crate::config::{Extent, Loader};
 use crate::report::{diff, human};
 use crate::syntax::{Style, canonical};
 use crate::sys::Disk;
 
 #[derive(Args)]
-#[command(after_help = "It prints the name of each file that changes. A file with a syntax error is left as it is.
+#[command(
+    after_help = "It prints the name of each file that changes. Generated files, and any with a syntax error, are left as they are.
 
 Examples:
   assemble fmt
   assemble fmt --check --diff
-  assemble fmt infra/ main.tf")]
+  assemble fmt infra/ main.tf"
+)]
 pub struct Fmt {
     /// Files, or folders with all below them, or `-` for standard input; with none, the project
     #[arg(value_name = "PATH")]
@@ -55,7 +59,8 @@ impl Fmt {
         for typed in &self.paths {
             files.extend(named(typed, &options)?);
         }
-        let mut seen = BTreeSet::new();
+        let (mut seen, loader) = (BTreeSet::new(), Loader::new(Arc::new(Disk::default()), Extent::Project("/".into())));
+        files.retain(|(.., path)| !formatting::is_generated(&loader, path));
         let files: Vec<_> = files.into_iter().filter(|(.., path)| seen.insert(path.clone())).collect();
         let results: Vec<_> = files.par_iter().map(|(name, style, path)| rewrite(name, path, *style)).collect();
         let (mut faults, mut changed) = (Vec::new(), 0);
@@ -79,7 +84,7 @@ impl Fmt {
     /// Gives the file back if it differs.
     fn save(&self, file: Rewrite) -> Result<Option<Rewrite>, Vec<Diagnostic>> {
         if file.old != file.new && !self.check {
-            replace_file(&file).map_err(|error| failure(&file.name, format!("{error:#}")))?;
+            save_formatted(&file).map_err(|error| failure(&file.name, format!("{error:#}")))?;
         }
         Ok(Some(file).filter(|file| file.old != file.new))
     }
@@ -137,7 +142,7 @@ fn named(typed: &Path, options: &Options) -> Result<Vec<(String, Style, PathBuf)
     };
     let mut known = Vec::new();
     let describe = |path: PathBuf| {
-        let name = files::relative(&files::join(typed, files::relative(&path, &real)), Path::new(""));
+        let name = files::join(Path::new(""), typed.join(files::relative(&path, &real))).display().to_string();
         let path = path.canonicalize().unwrap_or(path);
         (name, style_of(&path, &mut known), path)
     };

@@ -13,9 +13,9 @@ use super::document::Document;
 use super::ledger::Ledger;
 use super::record::{self, Record};
 use super::session::Documents;
-use super::snapshot::{Changes, Snapshot};
+use super::snapshot::{Changes, HIDDEN, Snapshot};
 use crate::addr::Kind;
-use crate::author::formatting::is_manifest;
+use crate::author::formatting::{is_generated, is_manifest};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::files::{self, Files};
 use crate::base::overlay::Overlay;
@@ -106,13 +106,13 @@ impl Area {
 
     /// The editor has opened, changed or closed a file. `documents` has it as it is now.
     pub fn edited(&mut self, path: &Path, real: &Path, documents: &Documents) {
-        let is_near = path.starts_with(&self.root) || real.starts_with(&self.root);
-        let was_read = self.disk.knows(path) || self.ledger.records.values().any(|it| it.reads.contains(real));
+        let is_near = [path, real].iter().any(|it| it.starts_with(&self.root))
+            || self.ledger.records.values().any(|record| record.is_around(real));
         let old = self.revise(documents);
         let [before, after] = [&old, &self.revision].map(|it| it.loader().files().read(path, MAX_FILE_SIZE).ok());
         match (&before, &after) {
-            _ if before == after || (self.is_project && !is_near && !was_read) => {}
-            (Some(_), Some(_)) => self.changed(real, was_read, Some(&old)),
+            _ if before == after || (self.is_project && !is_near) => {}
+            (Some(_), Some(_)) => self.changed(real, Some(&old)),
             _ => self.restart(documents),
         }
     }
@@ -126,7 +126,7 @@ impl Area {
                 for path in paths {
                     let real = super::uri::real(&path);
                     if !documents.values().any(|document| document.real == real) {
-                        self.changed(&real, self.disk.knows(&path), None);
+                        self.changed(&real, None);
                     }
                 }
             }
@@ -135,17 +135,16 @@ impl Area {
         true
     }
 
-    fn changed(&mut self, real: &Path, was_read: bool, old: Option<&Revision>) {
+    fn changed(&mut self, real: &Path, old: Option<&Revision>) {
         match real.file_name().and_then(|name| Role::of(name.to_str()?)) {
-            _ if !self.is_project => self.ledger.mark_all(),
             Some(role) => {
                 let different = |old: &Revision| {
                     &declared(old.loader(), real, role) ^ &declared(self.revision.loader(), real, role)
                 };
                 self.ledger.code_changed(real, old.map(different).as_ref());
             }
-            None if self.is_manifest(real) => self.ledger.manifest_changed(real),
-            None => self.ledger.file_changed(real, was_read),
+            None if self.is_project && self.is_manifest(real) => self.ledger.manifest_changed(real),
+            None => self.ledger.file_changed(real, !real.ends_with(HIDDEN)),
         }
     }
 
@@ -187,17 +186,20 @@ impl Area {
     /// Whether this project speaks for a file. Any other Terraform in its folder is plain Terraform.
     pub fn owns(&self, document: &Document) -> bool {
         let is_in = |folder: &str| document.path.starts_with(self.root.join(folder));
-        let is_read = || self.ledger.records.values().any(|record| record.reads.contains(&document.real));
+        let reads = |record: &Record| record.reads.contains(&document.real) || record.reads.contains(document.folder());
+        let is_read = || self.ledger.records.values().any(reads);
         self.is_project
             && ([library::FOLDER, crate::project::recipe::FOLDER, "vars"].into_iter().any(is_in) || is_read())
     }
 
-    /// Fetched code lies outside the project, or under `.terraform`.
+    /// Fetched code lies outside the project or under `.terraform`, and a blueprint is for builds to write.
     pub fn may_edit(&self, path: &Path) -> bool {
         let real = super::uri::real(path);
         let is_fetched =
             real.iter().any(|part| part == ".terraform") || (self.is_project && !real.starts_with(&self.root));
-        !is_fetched && !real.metadata().is_ok_and(|metadata| metadata.permissions().readonly())
+        !is_fetched
+            && !is_generated(self.loader(), &real)
+            && !real.metadata().is_ok_and(|metadata| metadata.permissions().readonly())
     }
 }
 

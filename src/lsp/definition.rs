@@ -14,7 +14,7 @@ use crate::config::{self, Module, Role};
 use crate::syntax::Dialect;
 use crate::syntax::cursor::{Cursor, Spot};
 
-/// A module's name has one declaration in most recipes. Past this many, no other is looked for.
+/// A name has the same declaration in most recipes, so no more than this many are asked.
 const MAX_ROOTS: usize = 64;
 
 pub fn definition(view: &View) -> Vec<Location> {
@@ -101,7 +101,12 @@ fn elsewhere(view: &View, cursor: &Cursor) -> Option<Location> {
             Spot::Text if view.is_manifest() && key == "recipe" => manifest(written),
             Spot::Text if view.is_manifest() => files::join(&view.area.root, written),
             Spot::Text if key == "source" || cursor.call.is_some() || written.starts_with("${path.module}/") => {
-                files::join(view.document.folder(), written.trim_start_matches("${path.module}/"))
+                // The paths of an in-place module start at the folder of a blueprint.
+                let placed =
+                    view.units.iter().filter_map(|unit| view.area.ledger.records[*unit].standing.folder.as_ref());
+                let starts = [view.document.folder()].into_iter().chain(placed.map(|(folder, _)| folder.as_path()));
+                let mut paths = starts.map(|start| files::join(start, written.trim_start_matches("${path.module}/")));
+                paths.find(|path| file_of(workspace, path).is_some())?
             }
             _ => return None,
         };

@@ -79,14 +79,10 @@ impl Ledger {
         }
     }
 
-    pub fn mark_all(&mut self) {
-        self.mark_with_readers(|_| true);
-    }
-
     /// `declared` has the addresses and doubtful words that came or went, or is `None` when that is not known. Hints, and the
     /// findings of unused modules and shared values, rest on what the whole library declares.
     pub fn code_changed(&mut self, real: &Path, declared: Option<&BTreeSet<String>>) {
-        self.mark_with_readers(|record| record.reads.contains(real) || record.reads_more && record.is_around(real));
+        self.mark_with_readers(|record| record.reads.contains(real) || (record.reads_more && record.is_around(real)));
         if declared.is_none_or(|declared| !declared.is_empty()) {
             let has_variable = declared.is_none_or(|all| all.iter().any(|address| address.starts_with("var.")));
             let is_wanted = |it: &Record| declared.map_or(!it.wants.is_empty(), |all| !all.is_disjoint(&it.wants));
@@ -99,14 +95,15 @@ impl Ledger {
         self.mark_with_readers(|it| it.reads.contains(real) || it.shares || !it.diagnostics.is_empty());
     }
 
-    /// `was_read` says that the analysis has asked for the file. If no root owns up to that, any of them may have.
-    pub fn file_changed(&mut self, real: &Path, was_read: bool) {
+    /// A file that may have been read, and that no root owns up to, may have been read by any of them.
+    pub fn file_changed(&mut self, real: &Path, may_be_read: bool) {
         let is_owned = self.records.values().any(|record| record.is_around(real));
-        self.mark_with_readers(|it| it.is_around(real) || (was_read && (it.reads_more || !is_owned)));
+        self.mark_with_readers(|it| it.is_around(real) || (may_be_read && (it.reads_more || !is_owned)));
     }
 
     fn standing_changed(&mut self, workspace: &Workspace) {
-        let is_open_to_all = workspace.catalog.may_have_local_backend();
+        let is_open_to_all =
+            workspace.catalog.may_have_local_backend() || self.records.values().any(|it| it.standing.folder.is_some());
         self.mark(|unit, it| {
             matches!(unit, Unit::Recipe(_)) && (is_open_to_all || it.is_linked || !it.diagnostics.is_empty())
         });

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::base::Engine;
 use crate::base::diagnostic::Diagnostic;
 use crate::check::{self, Engines, Options, Workspace};
 use crate::config::{File, Folder, Loader, Module};
@@ -13,7 +12,7 @@ use crate::eval::functions;
 use crate::eval::root::{Defaults, Root};
 use crate::lint::names::Claim;
 use crate::project::recipe::{Recipe, backend};
-use crate::syntax::{Expr, ExprKind, Part};
+use crate::syntax::{Dialect, Expr, ExprKind, Part};
 
 /// What is checked as one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -54,6 +53,8 @@ pub fn recipe_named<'a>(workspace: &Workspace<'a>, name: &str) -> Option<Recipe<
 pub struct Standing {
     states: Vec<Option<backend::Location>>,
     workspace: Option<String>,
+    /// The folder that it names for its blueprint, and whether others may call that.
+    pub folder: Option<(PathBuf, bool)>,
     /// Each producer, with the name of the `dependency` and whether that is in a loop.
     pub links: Vec<(String, Option<String>, bool)>,
 }
@@ -71,7 +72,7 @@ pub struct Record {
     pub foreign: FxHashMap<String, PathBuf>,
     /// It may read files that `reads` does not list.
     pub reads_more: bool,
-    /// It has a backend, or reads another state.
+    /// It has a backend or a folder of its own, reads another state, or calls another blueprint.
     pub is_linked: bool,
     /// Its findings may rest on what other recipes make of the files that they share with it.
     pub shares: bool,
@@ -90,15 +91,16 @@ impl Record {
             }
             Unit::Module(name) => {
                 record.diagnostics = workspace.check_unused(name, engines, options);
-                record.folder(workspace.loader, workspace.library().load(name, Engine::Either.dialect()));
+                record.folder(workspace.loader, workspace.library().load(name, Dialect::Current));
             }
             Unit::Folder(path) => {
                 record.diagnostics = check::folders(&workspace.checker, std::slice::from_ref(path), false, options).0;
                 // A file of values alone, or one not yet saved, makes no root.
                 record.diagnostics.retain(|found| found.place.source.name != workspace.loader.name(path));
+                record.folder(workspace.loader, workspace.loader.folder(path, Dialect::Current));
             }
         }
-        if let Unit::Module(_) = unit {
+        if !matches!(unit, Unit::Recipe(_)) {
             unit.with_root(workspace, options, |root, _| {
                 root.tree.folders().for_each(|(folder, _)| record.folder(workspace.loader, folder));
                 record.reads_more = root.tree.nodes().iter().any(|node| paths(node.module).next().is_some());
@@ -116,19 +118,20 @@ impl Record {
     fn recipe<'a>(&mut self, recipe: &Recipe<'a>, workspace: &Workspace<'a>, options: &Options) {
         let (loader, checked) = (workspace.loader, workspace.check(recipe, options));
         self.folders = checked.folders();
-        let children: Vec<_> =
-            checked.children.iter().map(|it| workspace.checker.analyzer.modules.get(it, checked.engine)).collect();
-        checked
-            .members
-            .iter()
-            .map(|it| it.folder)
-            .chain(children.iter().map(|it| it.folder))
-            .for_each(|it| self.folder(loader, it));
-        let single = checked.value_files.iter().chain(&checked.backend_files).copied().chain([recipe.file]);
-        single.for_each(|file| self.file(loader, file));
-        self.reads.extend(checked.copies.keys().chain(&recipe.includes).map(|path| real(loader, path)));
-        self.reads_more =
-            children.iter().map(|it| &it.module).chain([&checked.module]).flat_map(paths).any(|it| !is_own(it));
+        workspace.code_of(&checked).into_iter().for_each(|folder| self.folder(loader, folder));
+        checked.value_files.iter().chain(&checked.backend_files).for_each(|file| self.file(loader, file));
+        for own in workspace.called_by(&checked).chain([recipe]) {
+            self.file(loader, own.file);
+            self.reads.extend(own.includes.iter().map(|path| real(loader, path)));
+        }
+        self.standing.folder =
+            recipe.is_placed().then(|| (recipe.folder_in(workspace.library().project()), recipe.is_child_module()));
+        let others =
+            checked.copies.keys().chain(&checked.in_place.files).chain(self.standing.folder.iter().map(|it| &it.0));
+        self.reads.extend(others.map(|path| real(loader, path)));
+        let children =
+            checked.children.iter().map(|it| &workspace.checker.analyzer.modules.get(it, checked.engine).module);
+        self.reads_more = children.chain([&checked.module]).flat_map(paths).any(|path| !is_own(path));
 
         let has_backend = recipe.placement.backend.is_some();
         let location = |defaults| workspace.backend(recipe, options, defaults).location(workspace.library().project());
@@ -142,7 +145,7 @@ impl Record {
                 .map(|it| (workspace.roster()[it.producer].name.clone(), it.name.clone(), it.is_in_loop))
                 .collect();
         }
-        self.is_linked = has_backend || is_reader;
+        self.is_linked = has_backend || is_reader || recipe.is_placed() || !checked.in_place.children.is_empty();
         self.shares = !recipe.placement.var_files.is_empty() || !recipe.unmet.is_empty();
         (self.diagnostics, self.claims) = (checked.diagnostics, checked.claims);
     }
@@ -158,7 +161,7 @@ impl Record {
     fn file(&mut self, loader: &Loader, file: &File) {
         let path = file.folder.join(&file.name);
         self.reads.insert(real(loader, &path));
-        if !loader.holds(&path) {
+        if loader.root().is_some_and(|root| !path.starts_with(root)) {
             self.foreign.insert(file.source().name.clone(), path);
         }
     }

@@ -9,7 +9,7 @@ use crate::eval::functions;
 use crate::eval::root::Root;
 use crate::eval::root::probe::{Binding, Question, Sample, probe};
 use crate::project::recipe::Recipe;
-use crate::schema::{Member, Members};
+use crate::schema::Members;
 use crate::syntax::cursor::Cursor;
 use crate::syntax::{Block, Expr, ExprKind, Part, parse_expression};
 
@@ -82,7 +82,8 @@ impl<'e> Scope<'e> {
                 ExprKind::Template(parts) if let [_, Part::Text(rest)] = &parts[..] => rest.trim_start_matches('/'),
                 _ => path.as_str()?,
             };
-            view.is_at(&files::join(&found.unit.file.folder, written)).then_some(())?;
+            let starts = [Some(found.unit.file.folder.as_path()), root.surroundings.host().working_folder()];
+            starts.into_iter().flatten().find(|start| view.is_at(&files::join(start, written)))?;
             let passed = crate::config::Argument { unit: found.unit, expr: variables };
             let bindings = expression(passed.text()).map(Binding::Variables).into_iter().collect();
             Some(Self { root, node, stage: None, holder: Some(holder), bindings, passed: Some(passed) })
@@ -115,20 +116,18 @@ impl<'e> Scope<'e> {
         probe(self.root, |object| is_same(object, holder), &Question::Expression(&self.bindings, expr))
     }
 
-    pub fn members(&self, object: &Object) -> Option<&'e Members> {
-        Some(self.root.surroundings.schema(self.node.id, object)?.1.members())
-    }
-
     /// What the provider's schema says may stand in the innermost of `blocks`, which start with the holder's own.
     pub fn members_in(&self, blocks: &[&Block]) -> Option<&'e Members> {
         let holder = self.holder?;
         let own = usize::from(holder.check.is_some() && holder.address.kind == Kind::Data);
-        let mut members = self.members(holder)?;
-        for pair in blocks.get(own..)?.windows(2).filter(|pair| pair[0].kind.text != "dynamic") {
-            members = members.get(pair[1].effective_kind()).map(|member: &Member| member.shape.members())?;
-        }
-        Some(members)
+        members_in(self.root.surroundings.schema(self.node.id, holder)?.1.members(), blocks.get(own..)?)
     }
+}
+
+/// `members` are those of the first of `blocks`.
+pub fn members_in<'m>(members: &'m Members, blocks: &[&Block]) -> Option<&'m Members> {
+    let mut nested = blocks.windows(2).filter(|pair| pair[0].kind.text != "dynamic");
+    nested.try_fold(members, |members, pair| Some(members.get(pair[1].effective_kind())?.shape.members()))
 }
 
 pub fn is_same(one: &Object, other: &Object) -> bool {

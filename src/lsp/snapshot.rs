@@ -14,6 +14,9 @@ use crate::sys::Disk;
 /// A file that is younger than this may change again and keep its time, as clocks on disks are coarse.
 const CLOCK_STEP: Duration = Duration::from_secs(2);
 
+/// Stands for the hidden files that came or went in a folder.
+pub const HIDDEN: &str = ".*";
+
 type Answer<T> = OnceLock<Result<T, (io::ErrorKind, String)>>;
 
 /// What was asked about one path.
@@ -27,6 +30,7 @@ struct Known {
     real: Answer<PathBuf>,
     is_ignored: OnceLock<bool>,
     is_filtered: OnceLock<bool>,
+    is_tracked: OnceLock<bool>,
 }
 
 /// The size, time, identity and permissions of what is at a path, if anything is.
@@ -97,6 +101,7 @@ impl Snapshot {
         for (path, known) in all {
             if known.is_ignored.get().is_some_and(|was| *was != disk.is_ignored(&path))
                 || known.is_filtered.get().is_some_and(|was| *was != disk.is_filtered(&path))
+                || known.is_tracked.get().is_some_and(|was| *was != disk.is_tracked(&path))
             {
                 return Changes::Layout;
             }
@@ -133,17 +138,13 @@ impl Snapshot {
                     real: known.real.clone(),
                     is_ignored: known.is_ignored.clone(),
                     is_filtered: known.is_filtered.clone(),
+                    is_tracked: known.is_tracked.clone(),
                 };
                 lock(&self.known).insert(path.clone().into(), Arc::new(renewed));
-                changed.push(if has_other_bytes { path } else { path.join(".hidden") });
+                changed.push(if has_other_bytes { path } else { path.join(HIDDEN) });
             }
         }
         Changes::Contents(changed)
-    }
-
-    /// Whether anything has asked about this path.
-    pub fn knows(&self, path: &Path) -> bool {
-        lock(&self.known).contains_key(path.as_os_str())
     }
 }
 
@@ -175,6 +176,10 @@ impl Files for Snapshot {
 
     fn is_ignored(&self, path: &Path) -> bool {
         *self.known(path).is_ignored.get_or_init(|| self.disk.is_ignored(path))
+    }
+
+    fn is_tracked(&self, path: &Path) -> bool {
+        *self.known(path).is_tracked.get_or_init(|| self.disk.is_tracked(path))
     }
 
     fn is_filtered(&self, path: &Path) -> bool {

@@ -9,9 +9,9 @@ use crate::analysis::providers::{self, Basis, Needs, Providers};
 use crate::check::Workspace;
 use crate::config::{TYPE_WORDS, meta};
 use crate::lint::structure::{TOP_LEVEL, layout, only_in};
-use crate::lsp::scope::Scope;
+use crate::lsp::scope::{Scope, members_in};
 use crate::lsp::view::View;
-use crate::schema::Role;
+use crate::schema::{Members, Role};
 use crate::syntax::cursor::{Cursor, Spot};
 use crate::syntax::{Attribute, Body};
 
@@ -38,15 +38,21 @@ pub fn is_set(view: &View, body: &Body, name: &str) -> bool {
 pub fn complete(view: &View, workspace: &Workspace, scope: &Scope, cursor: &Cursor, offers: &mut Offers) {
     let module = scope.node.module;
     let child = scope.holder.and_then(|it| scope.node.child(it.address)).map(|child| scope.root.tree[child].module);
+    let needs = Needs::of(scope.root.tree.nodes().iter().map(|node| node.module));
+    let providers = Providers::of(module, &workspace.checker.analyzer.schemas, Basis::Recipe(&needs));
+    let members = scope.members_in(&cursor.blocks).or_else(|| {
+        let (_, schema) = providers.provider(scope.holder.filter(|it| it.address.kind == Kind::Provider)?)?;
+        members_in(schema?.structure(Kind::Provider, "")?.ok()?.members(), &cursor.blocks)
+    });
     match (&cursor.spot, cursor.attribute) {
         (Spot::Name, _) => {
-            names(view, scope, cursor, offers);
+            names(view, scope, cursor, members, offers);
             if let (Some(child), [call]) = (child, &cursor.blocks[..]) {
                 offers.variables(child, |name| is_set(view, &call.body, name));
             }
         }
         (Spot::Label("dynamic", _), _) => {
-            let members = scope.members_in(&cursor.blocks).into_iter().flat_map(|members| members.iter());
+            let members = members.into_iter().flat_map(|members| members.iter());
             offers.words(
                 members.filter(|it| it.is_block()).map(|it| it.name.as_str()),
                 CompletionItemKind::STRUCT,
@@ -57,8 +63,6 @@ pub fn complete(view: &View, workspace: &Workspace, scope: &Scope, cursor: &Curs
             offers.words(providers::sources(module).into_keys(), CompletionItemKind::MODULE, Rank::Usual)
         }
         (Spot::Label(keyword, earlier), _) if earlier.is_empty() => {
-            let needs = Needs::of(scope.root.tree.nodes().iter().map(|node| node.module));
-            let providers = Providers::of(module, &workspace.checker.analyzer.schemas, Basis::Recipe(&needs));
             let Some(kind) = Kind::of_block(keyword).filter(|kind| kind.has_type()) else { return };
             for schema in providers.schemas().chain([crate::schema::built_in()]) {
                 schema
@@ -68,7 +72,7 @@ pub fn complete(view: &View, workspace: &Workspace, scope: &Scope, cursor: &Curs
             }
         }
         (Spot::Key { .. }, Some(attribute)) => {
-            let member = scope.members_in(&cursor.blocks).and_then(|members| members.get(&attribute.name));
+            let member = members.and_then(|members| members.get(&attribute.name));
             let variable =
                 child.and_then(|child| declared_type(child.get(Address::new(Kind::Variable, &attribute.name))?));
             member
@@ -81,7 +85,7 @@ pub fn complete(view: &View, workspace: &Workspace, scope: &Scope, cursor: &Curs
     }
 }
 
-fn names(view: &View, scope: &Scope, cursor: &Cursor, offers: &mut Offers) {
+fn names(view: &View, scope: &Scope, cursor: &Cursor, members: Option<&Members>, offers: &mut Offers) {
     let engine = scope.node.module.engine;
     let Some(block) = cursor.blocks.last() else {
         let allowed = TOP_LEVEL.into_iter().filter(|name| only_in("", name).is_none_or(|owner| engine.allows(owner)));
@@ -89,7 +93,7 @@ fn names(view: &View, scope: &Scope, cursor: &Cursor, offers: &mut Offers) {
     };
     let is_open =
         |name: &&str| !is_set(view, &block.body, name) && only_in(&block.kind, name).is_none_or(|it| engine.allows(it));
-    let members = scope.members_in(&cursor.blocks).filter(|_| block.kind.text != "dynamic");
+    let members = members.filter(|_| block.kind.text != "dynamic");
     for member in members.iter().flat_map(|members| members.iter()) {
         let rank = match member.role {
             // A schema lists `id` as optional, though no code may set it.

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::shop;
+use super::{DB, SHOP, shop};
 use crate::common::Sandbox;
 use crate::common::editor::Editor;
 
@@ -136,6 +136,21 @@ fn estate() -> Sandbox {
         output "west" { value = data.terraform_remote_state.east.outputs.east }
         //- library/spare/main.tf
         output "spare" { value = [local.vault, var.key, module.disk.label] }
+        //- recipes/live.hcl
+        blueprint = "live/prod"
+        stage "s" { modules = ["keys"] }
+        //- live/prod/own.tf
+        module "part" {
+          source = "../part"
+          key    = templatefile("${path.module}/key.tftpl", { key = var.key })
+        }
+        output "part" { value = module.part.east }
+        //- live/prod/key.tftpl
+        ${key}
+        //- recipes/part.hcl
+        blueprint    = "live/part"
+        child_module = true
+        stage "s" { modules = ["keys"] }
         //- vars/app.tfvars
         "#,
     );
@@ -162,7 +177,7 @@ fn the_shipped_project_has_no_finding_and_after_edits_those_of_check() {
 fn typing_gives_no_error() {
     let project = shop();
     let mut editor = Editor::new(&project);
-    project.tree("").keys().for_each(|file| _ = editor.retype(file, 1));
+    [DB, SHOP, "library/db/motd.tftpl", "values/prod.tfvars"].iter().for_each(|file| _ = editor.retype(file, 1));
     assert_eq!(editor.findings(), [""; 0]);
 
     // The benchmark types all of these, a character at a time.

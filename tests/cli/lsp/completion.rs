@@ -85,6 +85,7 @@ fn stored_schemas_give_types_arguments_nested_blocks_and_attributes() {
     let machine = "resource \"azurerm_linux_virtual_machine\" \"new\" {\n  name = \"a\"\n";
     for (new, expected) in [
         ("resource \"azurerm_sub|".to_owned(), "azurerm_subnet -aws_vpc"),
+        ("provider \"azurerm\" {\n  alias = \"b\"\n  s|".to_owned(), "subscription_id features -alias"),
         (format!("{machine}  s|"), "size os_disk count lifecycle dynamic -name -id -private_ip_address"),
         (format!("{machine}  os_disk {{\n    c|"), "caching -size -count"),
         (format!("{machine}  dynamic \"|"), "os_disk -size"),

@@ -109,3 +109,33 @@ fn a_plain_folder_is_checked_with_its_links_and_children() {
     assert!(editor.text("prod/main.tf").contains("title   = local.name"));
     assert_eq!(editor.findings(), NONE);
 }
+
+#[test]
+fn a_users_own_files_in_a_blueprints_folder_belong_to_the_recipe_and_generated_ones_are_never_edited() {
+    let project = Sandbox::project(
+        r#"
+        //- recipes/r.hcl
+        blueprint = "live/prod"
+        stage "s" { modules = ["m"] }
+        //- library/m/main.tf
+        variable "name" { default = "${"a"}" }
+        //- live/prod/own.tf
+        output "name" { value=var.name }
+        "#,
+    );
+    project.run("build").succeeds();
+    let (mut editor, own, generated) = (Editor::new(&project), "live/prod/own.tf", "live/prod/01-s.tf");
+    editor.open(generated);
+    let mut at = editor.at(own, "var.na|me");
+    at["newName"] = json!("title");
+    let edit = editor.request("textDocument/rename", at);
+    editor.apply(&edit);
+    assert_eq!((edit["changes"].as_object().unwrap().len(), editor.findings().len()), (2, 0));
+    editor.close(own);
+    assert_eq!(editor.findings(), ["undeclared-reference live/prod/own.tf:1"]);
+    let parameters = json!({ "textDocument": { "uri": editor.uri(generated) } });
+    assert!(editor.request("textDocument/formatting", parameters).is_null());
+    for arguments in ["fmt --check", "fmt --check ."] {
+        assert_eq!(project.run(arguments).fails().stdout, "library/m/main.tf\nlive/prod/own.tf\n");
+    }
+}

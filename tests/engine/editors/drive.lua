@@ -37,7 +37,10 @@ wait("finding", function()
   return #findings() == 1
 end)
 local found = findings()[1]
-assert(found.code == "undeclared-reference" and found.message:find("stage `cluster` of local/demo", 1, true), found.message)
+assert(
+  found.code == "undeclared-reference" and found.message:find("stage `cluster` of local/demo", 1, true),
+  found.message
+)
 assert(line:sub(found.col + 1, found.end_col) == "var.database_ulr")
 
 -- A quick fix.
@@ -57,7 +60,8 @@ vim.api.nvim_buf_set_lines(0, -1, -1, false, { "locals {", "  half = upper(var.d
 local at = { line = vim.api.nvim_buf_line_count(0) - 1, character = 23 }
 local client = vim.lsp.get_clients({ bufnr = 0 })[1]
 local document = vim.lsp.util.make_text_document_params()
-local list = client:request_sync("textDocument/completion", { textDocument = document, position = at }, 60000, buffer).result
+local list =
+  client:request_sync("textDocument/completion", { textDocument = document, position = at }, 60000, buffer).result
 local item = vim.iter(list.items):find(function(it)
   return it.label == "database_url"
 end)

@@ -11,6 +11,10 @@ fn path_with(folder: PathBuf) -> std::ffi::OsString {
     std::env::join_paths([folder].into_iter().chain(std::env::split_paths(&inherited))).unwrap()
 }
 
+fn neovim() -> PathBuf {
+    conda("neovim", &["nvim=0.12"])
+}
+
 /// The shipped project in a folder with a space and an accent, and a program that is set to run there.
 fn in_project(program: PathBuf) -> (Sandbox, Command) {
     let sandbox = Sandbox::new("");
@@ -28,12 +32,28 @@ fn in_project(program: PathBuf) -> (Sandbox, Command) {
 
 #[test]
 fn neovim_shows_findings_completes_jumps_fixes_and_renames() {
-    let (sandbox, mut neovim) = in_project(conda("neovim", &["nvim=0.12"]).join("bin/nvim"));
+    let (sandbox, mut neovim) = in_project(neovim().join("bin/nvim"));
     neovim.args(["--headless", "--clean", "-n", "-l"]);
     neovim.args(["tests/engine/editors/drive.lua", "editors/neovim/assemble.lua"].map(|it| repository().join(it)));
     Run::of(&mut neovim).succeeds().says("driven");
     assert!(sandbox.read("mon projet é/library/local/network/main.tf").contains("to   = terraform_data.backbone"));
     Run::of(sandbox.command("check --strict -C").arg("mon projet é")).succeeds();
+}
+
+#[test]
+fn lua_passes_its_formatter_and_its_language_servers_check() {
+    let (tools, sandbox) = (conda("lua", &["stylua", "lua-language-server"]), Sandbox::new(""));
+    for file in ["tests/engine/editors/drive.lua", "editors/neovim/assemble.lua"] {
+        sandbox.write(&format!("lua/{file}"), std::fs::read(repository().join(file)).unwrap());
+    }
+    let mut stylua = sandbox.program(tools.join("bin/stylua"));
+    Run::of(stylua.args(["--check", "--indent-type=Spaces", "--indent-width=2", "lua"])).succeeds();
+    let runtime = neovim().join("share/nvim/runtime/lua");
+    let settings = serde_json::json!({ "runtime.version": "LuaJIT", "workspace.library": [runtime] });
+    sandbox.write("lua/.luarc.json", settings.to_string());
+    let mut checker = sandbox.program(tools.join("bin/lua-language-server"));
+    checker.arg("--check").arg(sandbox.path("lua")).arg("--logpath").arg(sandbox.path("log"));
+    Run::of(checker.arg("--metapath").arg(sandbox.path("meta"))).succeeds().says("no problems found");
 }
 
 #[test]

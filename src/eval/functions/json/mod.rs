@@ -85,7 +85,13 @@ fn write_value(value: &Value, text: &mut String) -> Option<()> {
 /// Go also escapes what would be unsafe in HTML.
 pub fn write_string(string: &str, text: &mut String) {
     text.push('"');
-    for c in string.chars() {
+    let is_special = |byte: u8| matches!(byte, ..b' ' | b'"' | b'\\' | b'<' | b'>' | b'&' | 0xE2);
+    let mut rest = string;
+    loop {
+        let (plain, special) = rest.split_at(rest.bytes().position(is_special).unwrap_or(rest.len()));
+        text.push_str(plain);
+        let Some(c) = special.chars().next() else { break };
+        rest = &special[c.len_utf8()..];
         match c {
             '"' | '\\' => text.extend(['\\', c]),
             '\x08' => text.push_str(r"\b"),

@@ -12,7 +12,16 @@ use super::syntax::{self, Refusal};
 static COMPILED: LazyLock<Mutex<FxHashMap<String, Arc<Pattern>>>> = LazyLock::new(Mutex::default);
 const MOST_KEPT: usize = 1024;
 
+/// A pattern and a text.
+type Search = (String, String);
+
+static SEARCHED: LazyLock<Mutex<FxHashMap<Search, Option<Vec<Captures>>>>> = LazyLock::new(Mutex::default);
+const KEPT_LENGTHS: std::ops::Range<usize> = 512..64 * 1024;
+const MOST_SEARCHES: usize = 64;
+const MOST_MATCHES: usize = 256;
+
 pub struct Pattern {
+    written: String,
     regex: Regex,
     /// The name of each capture group, from the first. Go lets names repeat.
     pub groups: Vec<Option<String>>,
@@ -28,7 +37,7 @@ impl Pattern {
         // The automata that are left out match faster, but are slow to build.
         let config = meta::Config::new().hybrid(false).onepass(false).dfa(false);
         let regex = meta::Builder::new().configure(config).build_from_hir(&hir).map_err(|_| Refusal::TooLarge)?;
-        let pattern = Arc::new(Self { regex, groups });
+        let pattern = Arc::new(Self { written: text.to_owned(), regex, groups });
         let mut compiled = compiled();
         if compiled.len() >= MOST_KEPT {
             compiled.clear();
@@ -38,7 +47,25 @@ impl Pattern {
     }
 
     pub fn matches<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Match<'a>> {
-        self.regex.captures_iter(text).map(move |captures| Match { pattern: self, text, captures })
+        let kept = KEPT_LENGTHS.contains(&text.len()).then(|| self.kept(text)).flatten();
+        let fresh = kept.is_none().then(|| self.regex.captures_iter(text)).into_iter().flatten();
+        kept.into_iter().flatten().chain(fresh).map(move |captures| Match { pattern: self, text, captures })
+    }
+
+    /// Each pass over each root reads the same files, and searches them alike. `None` when there are too many matches.
+    fn kept(&self, text: &str) -> Option<Vec<Captures>> {
+        let searched = || SEARCHED.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = (self.written.clone(), text.to_owned());
+        if let Some(known) = searched().get(&key) {
+            return known.clone();
+        }
+        let all: Vec<Captures> = self.regex.captures_iter(text).take(MOST_MATCHES + 1).collect();
+        let (all, mut searched) = (Some(all).filter(|all| all.len() <= MOST_MATCHES), searched());
+        if searched.len() >= MOST_SEARCHES {
+            searched.clear();
+        }
+        searched.insert(key, all.clone());
+        all
     }
 }
 
