@@ -23,8 +23,12 @@ pub fn is_manifest(project: &Path, path: &Path) -> bool {
     path.starts_with(project.join(recipe::FOLDER)) && path.extension().is_some_and(|extension| extension == "hcl")
 }
 
-/// Whether a build wrote this file, and would take a change to it for an edit by hand.
-pub fn is_generated(loader: &Loader, path: &Path) -> bool {
+/// Whether the file was downloaded, or written by a build, which would take a change to it for an edit by hand.
+pub fn is_off_limits(loader: &Loader, path: &Path) -> bool {
+    loader.package_of(path).is_some() || path.iter().any(|part| part == ".terraform") || is_generated(loader, path)
+}
+
+fn is_generated(loader: &Loader, path: &Path) -> bool {
     let mut blueprints = path.ancestors().skip(1).filter(|it| loader.files().kind(&it.join(LOCK)) == FileKind::File);
     blueprints.any(|folder| Generated::in_folder(loader, folder).has(&files::relative(path, folder)))
 }

@@ -7,9 +7,15 @@ use crate::analysis::providers::{Basis, Needs};
 use crate::config::Folder;
 use crate::eval::root::{Inputs, Root};
 use crate::project::layout;
+use crate::project::library::Library;
 use crate::project::recipe::Recipe;
 
 impl<'a> Workspace<'a> {
+    /// The project's own library, with all that any recipe pins.
+    pub fn all_libraries(&self) -> &Library<'a> {
+        self.catalog.library_with(self.catalog.pinned())
+    }
+
     pub fn with_recipe<T>(&self, recipe: &Recipe<'a>, options: &Options, act: impl FnOnce(Root) -> T) -> T {
         let links = Links { workspace: self, reader: recipe, options };
         self.with_root(recipe, options, Some(&links), |_| {}, act)
@@ -27,8 +33,8 @@ impl<'a> Workspace<'a> {
 
     /// A module that no recipe uses, with its variables at their defaults.
     pub fn with_fragment<T>(&self, name: &str, options: &Options, act: impl FnOnce(Root) -> T) -> T {
-        let (analyzer, library) = (&self.checker.analyzer, self.library());
-        let module = &analyzer.modules.get(&library.root().join(name), options.engine.unwrap_or_default()).module;
+        let (analyzer, library) = (&self.checker.analyzer, self.all_libraries());
+        let module = &analyzer.modules.get(&library.folder(name), options.engine.unwrap_or_default()).module;
         let working = library.project().join(layout::BLUEPRINTS).join(name);
         let location =
             Location { is_detached: true, project: Some(library.project()), ..Location::of_folder(&working) };

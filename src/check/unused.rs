@@ -31,7 +31,8 @@ impl Engines {
 impl Workspace<'_> {
     /// A module that no recipe uses may be meant for any engine that some recipe names.
     pub fn check_unused(&self, name: &str, engines: Engines, options: &Options) -> Vec<Diagnostic> {
-        let check = |engine| unused_module(&self.checker, self.library(), name, engine);
+        // It may need what any other library declares.
+        let check = |engine| unused_module(&self.checker, self.all_libraries(), name, engine);
         let found = check(options.engine.unwrap_or(if engines.has_legacy { Engine::Legacy } else { Engine::Either }));
         let has_both = engines.has_legacy && engines.has_current && options.engine.is_none();
         if has_both && has_errors(&found) { check(Engine::Either) } else { found }
@@ -49,7 +50,7 @@ fn unused_module<'a>(checker: &Checker<'a>, library: &Library<'a>, name: &str, e
     checker.lint(&analyzer.analyse(&tree, &environment, None), Part::Fragment, &mut findings);
     let broken = LazyCell::new(|| {
         let is_broken = |name: &&String| library.load(name, engine.dialect()).files.iter().any(File::is_incomplete);
-        let folders = library.names().iter().filter(is_broken).map(|name| library.root().join(name));
+        let folders = library.names().iter().filter(is_broken).map(|name| library.folder(name));
         folders.map(|folder| &analyzer.modules.get(&folder, engine).module).collect::<Vec<_>>()
     });
     for (_, found) in module.uses() {

@@ -19,11 +19,11 @@ use crate::checkout::{Project, save_formatted};
 use crate::config::{Extent, Loader};
 use crate::report::{diff, human};
 use crate::syntax::{Style, canonical};
-use crate::sys::Disk;
+use crate::sys::{Disk, cache};
 
 #[derive(Args)]
 #[command(
-    after_help = "It prints the name of each file that changes. Generated files, and any with a syntax error, are left as they are.
+    after_help = "It prints the name of each file that changes. Generated and fetched files, and any with a syntax error, are left as they are.
 
 Examples:
   assemble fmt
@@ -59,8 +59,11 @@ impl Fmt {
         for typed in &self.paths {
             files.extend(named(typed, &options)?);
         }
-        let (mut seen, loader) = (BTreeSet::new(), Loader::new(Arc::new(Disk::default()), Extent::Project("/".into())));
-        files.retain(|(.., path)| !formatting::is_generated(&loader, path));
+        let (mut seen, loader) = (
+            BTreeSet::new(),
+            Loader::new(Arc::new(Disk::default()), Extent::Project("/".into())).with_cache(cache::folder()),
+        );
+        files.retain(|(.., path)| !formatting::is_off_limits(&loader, path));
         let files: Vec<_> = files.into_iter().filter(|(.., path)| seen.insert(path.clone())).collect();
         let results: Vec<_> = files.par_iter().map(|(name, style, path)| rewrite(name, path, *style)).collect();
         let (mut faults, mut changed) = (Vec::new(), 0);

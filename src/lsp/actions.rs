@@ -141,7 +141,7 @@ fn additions(view: &View, found: &Diagnostic) -> Vec<Fix> {
     };
     for name in &found.stages {
         view.with_root(&super::record::Unit::Recipe(name.recipe.clone()), |workspace, root, recipe| {
-            let (library, module, recipe) = (workspace.library(), root.tree.root().module, recipe?);
+            let (library, module, recipe) = (workspace.catalog.library_of(recipe?), root.tree.root().module, recipe?);
             // A child module has names of its own, and a step sees only the stages before it.
             (is_in_recipe || module.units.iter().any(|it| it.file.source().name == found.place.source.name))
                 .then_some(())?;
@@ -150,7 +150,7 @@ fn additions(view: &View, found: &Diagnostic) -> Vec<Fix> {
             let stage = recipe.stage_index(&name.stage).ok()?.checked_sub(usize::from(is_in_step))?;
             for supplier in library.suppliers(address, module.engine.dialect()) {
                 if fits(library.load(supplier, Dialect::Current), module)
-                    && !is_child(view.area, &library.root().join(supplier), supplier, workspace)
+                    && !is_child(view.area, &library.folder(supplier), supplier, workspace)
                 {
                     by_module
                         .entry(supplier.to_owned())

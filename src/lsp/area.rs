@@ -15,7 +15,7 @@ use super::record::{self, Record};
 use super::session::Documents;
 use super::snapshot::{Changes, HIDDEN, Snapshot};
 use crate::addr::Kind;
-use crate::author::formatting::{is_generated, is_manifest};
+use crate::author::formatting::{is_manifest, is_off_limits};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::files::{self, Files};
 use crate::base::overlay::Overlay;
@@ -24,6 +24,7 @@ use crate::check::{Options, Revision};
 use crate::config::{self, Extent, Loader, Module, Role, top_level_labels};
 use crate::project::library;
 use crate::syntax::{Block, Dialect};
+use crate::sys::cache;
 
 /// When more files than this change on disk, all is read anew.
 const MAX_SINGLE_CHANGES: usize = 16;
@@ -38,8 +39,9 @@ pub struct Area {
     draft: OnceCell<Rc<Revision>>,
     /// It holds the tree of every file, so that later revisions parse only what has changed.
     _first: Rc<Revision>,
-    /// Freeing takes time, so it waits until the findings are out.
-    retired: Vec<Rc<Revision>>,
+    /// The last one in which anything was checked. It lends its trees to this one, and is freed when that is done.
+    retired: Option<Rc<Revision>>,
+    is_checked: bool,
 }
 
 fn overlay<'d>(below: Arc<dyn Files>, documents: impl Iterator<Item = &'d Document>) -> Overlay {
@@ -52,7 +54,7 @@ impl Area {
             true => Extent::Project(root.to_path_buf()),
             false => Extent::Folders(vec![(root.to_path_buf(), ".".to_owned())]),
         };
-        Self::with(root, is_project, documents, |files| Loader::new(files, extent))
+        Self::with(root, is_project, documents, |files| Loader::new(files, extent).with_cache(cache::folder()))
     }
 
     fn with(root: &Path, is_project: bool, documents: &Documents, load: impl FnOnce(Arc<dyn Files>) -> Loader) -> Self {
@@ -62,14 +64,24 @@ impl Area {
             if !is_project {
                 return Ledger::of_folder(root);
             }
-            let library = workspace.library();
-            let folders: Vec<PathBuf> = library.names().iter().map(|name| library.root().join(name)).collect();
+            let library = workspace.all_libraries();
+            let folders: Vec<PathBuf> = library.names().iter().map(|name| library.folder(name)).collect();
             workspace.loader.preload(&folders.iter().map(PathBuf::as_path).collect::<Vec<_>>(), Dialect::Current);
             workspace.roster();
             Ledger::of_project(workspace)
         });
         let (root, first) = (root.to_path_buf(), Rc::clone(&revision));
-        Self { root, is_project, ledger, disk, revision, draft: OnceCell::new(), _first: first, retired: Vec::new() }
+        Self {
+            root,
+            is_project,
+            ledger,
+            disk,
+            revision,
+            draft: OnceCell::new(),
+            _first: first,
+            retired: None,
+            is_checked: false,
+        }
     }
 
     fn restart(&mut self, documents: &Documents) {
@@ -79,7 +91,10 @@ impl Area {
     fn revise(&mut self, documents: &Documents) -> Rc<Revision> {
         let next = Rc::new(self.revision.revised(Arc::new(overlay(self.disk.clone(), documents.values()))));
         let old = std::mem::replace(&mut self.revision, next);
-        self.retired = self.draft.take().into_iter().chain([Rc::clone(&old)]).collect();
+        self.draft.take();
+        if std::mem::take(&mut self.is_checked) {
+            self.retired = Some(Rc::clone(&old));
+        }
         old
     }
 
@@ -159,6 +174,7 @@ impl Area {
 
     /// Checks a few stale roots. With `focus`, those that tell most about that file.
     pub fn step(&mut self, focus: Option<&Document>, options: &Options) {
+        self.is_checked = true;
         let name = focus.map(|document| self.loader().name(&document.path)).unwrap_or_default();
         self.revision.with(|workspace| {
             let batch = self.ledger.next_batch(workspace, focus.map(|document| (&*document.real, &*name)));
@@ -174,32 +190,37 @@ impl Area {
     }
 
     pub fn free_retired(&mut self) {
-        self.retired.clear();
+        self.retired.take_if(|_| self.is_checked);
     }
 
     /// The path behind a name in a report.
     pub fn path_of(&self, name: &str) -> PathBuf {
-        let foreign = self.ledger.records.values().find_map(|record| record.foreign.get(name));
-        foreign.cloned().unwrap_or_else(|| files::join(&self.root, name))
+        // Of two versions of a library, it is the one with findings that is meant.
+        let fetched = name.split_once(':').and_then(|(label, rest)| {
+            let tops = self
+                .ledger
+                .records
+                .values()
+                .filter_map(|it| Some((it.diagnostics.is_empty(), it.packages.get(label)?)));
+            Some(tops.min()?.1.join(rest))
+        });
+        fetched.unwrap_or_else(|| files::join(&self.root, name))
     }
 
     /// Whether this project speaks for a file. Any other Terraform in its folder is plain Terraform.
     pub fn owns(&self, document: &Document) -> bool {
         let is_in = |folder: &str| document.path.starts_with(self.root.join(folder));
         let reads = |record: &Record| record.reads.contains(&document.real) || record.reads.contains(document.folder());
-        let is_read = || self.ledger.records.values().any(reads);
+        let is_fetched = |record: &Record| record.packages.values().any(|top| document.path.starts_with(top));
+        let is_read = || self.ledger.records.values().any(|record| reads(record) || is_fetched(record));
         self.is_project
             && ([library::FOLDER, crate::project::recipe::FOLDER, "vars"].into_iter().any(is_in) || is_read())
     }
 
-    /// Fetched code lies outside the project or under `.terraform`, and a blueprint is for builds to write.
     pub fn may_edit(&self, path: &Path) -> bool {
         let real = super::uri::real(path);
-        let is_fetched =
-            real.iter().any(|part| part == ".terraform") || (self.is_project && !real.starts_with(&self.root));
-        !is_fetched
-            && !is_generated(self.loader(), &real)
-            && !real.metadata().is_ok_and(|metadata| metadata.permissions().readonly())
+        let is_read_only = real.metadata().is_ok_and(|metadata| metadata.permissions().readonly());
+        !is_read_only && !is_off_limits(self.loader(), &real)
     }
 }
 

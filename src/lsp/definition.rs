@@ -42,7 +42,8 @@ pub fn references(view: &View, with_declarations: bool) -> Vec<Location> {
 pub fn in_library(view: &View, named: &Occurrence) -> Vec<Occurrence> {
     let modules: Vec<String> = view.revision.with(|workspace| {
         let is_fragment = view.area.is_project && named.symbol.node == 0;
-        let suppliers = is_fragment.then(|| workspace.library().suppliers(named.symbol.address(), Dialect::Current));
+        let suppliers =
+            is_fragment.then(|| workspace.all_libraries().suppliers(named.symbol.address(), Dialect::Current));
         suppliers.into_iter().flatten().map(str::to_owned).collect()
     });
     let in_module =
@@ -54,13 +55,15 @@ pub fn in_library(view: &View, named: &Occurrence) -> Vec<Occurrence> {
 pub fn module_at(view: &View, workspace: &Workspace, cursor: &Cursor) -> Option<PathBuf> {
     let is_name = view.is_manifest() && matches!(cursor.spot, Spot::Text | Spot::Key { is_quoted: true });
     let key = cursor.attribute.filter(|it| is_name && matches!(&*it.name, "modules" | "add" | "replace"));
-    key.and_then(|_| workspace.library().find(&workspace.library().plain_name(view.slice(cursor.word))).ok())
+    key.and_then(|_| {
+        workspace.all_libraries().find(&workspace.all_libraries().plain_name(view.slice(cursor.word))).ok()
+    })
 }
 
 /// Where manifests name the same module.
 fn mentions(view: &View) -> Option<Vec<Location>> {
     view.revision.with(|workspace| {
-        let (folder, library) = (module_at(view, workspace, &view.cursor()?)?, workspace.library());
+        let (folder, library) = (module_at(view, workspace, &view.cursor()?)?, workspace.all_libraries());
         let all = workspace.roster().iter().flat_map(|recipe| &recipe.stages).flat_map(|stage| &stage.modules);
         let mut places: Vec<_> =
             all.filter(|it| library.find(&it.name).as_ref() == Ok(&folder)).map(|it| &it.place).collect();

@@ -1,7 +1,7 @@
 //! The last check of each root, and which of them an edit has made stale.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
@@ -23,7 +23,9 @@ pub struct Ledger {
     /// Those that were checked since the last edit.
     fresh: FxHashSet<Unit>,
     pub engines: Engines,
-    /// The names of all modules.
+    /// The folders of the libraries that recipes pin.
+    libraries: Vec<Option<PathBuf>>,
+    /// The names of the project's own modules.
     modules: Vec<String>,
     /// The faults of the manifests that are only there to be included.
     fragment_faults: Vec<Diagnostic>,
@@ -97,7 +99,9 @@ impl Ledger {
 
     /// A file that may have been read, and that no root owns up to, may have been read by any of them.
     pub fn file_changed(&mut self, real: &Path, may_be_read: bool) {
-        let is_owned = self.records.values().any(|record| record.is_around(real));
+        // A blueprint's folder may be the project's, and so lie around the schemas and the locks.
+        let owns = |it: &Record| it.reads.contains(real) || (it.standing.folder.is_none() && it.is_around(real));
+        let is_owned = self.records.values().any(owns);
         self.mark_with_readers(|it| it.is_around(real) || (may_be_read && (it.reads_more || !is_owned)));
     }
 
@@ -118,7 +122,9 @@ impl Ledger {
             self.standing_changed(workspace);
         }
         let engines = Engines::of(workspace.roster());
-        if std::mem::replace(&mut self.engines, engines) != engines {
+        let libraries: Vec<_> = workspace.catalog.pinned().iter().map(|pinned| pinned.folder.clone()).collect();
+        if (self.engines, &self.libraries) != (engines, &libraries) {
+            (self.engines, self.libraries) = (engines, libraries);
             self.mark(|unit, _| matches!(unit, Unit::Module(_)));
         }
         self.fragment_faults = workspace.catalog.fragment_faults();

@@ -68,8 +68,8 @@ pub struct Record {
     pub folders: Vec<PathBuf>,
     /// The real paths of those folders and of all the files that it is known to read.
     pub reads: FxHashSet<PathBuf>,
-    /// The path of each file outside the project, by its name in reports.
-    pub foreign: FxHashMap<String, PathBuf>,
+    /// The folder of each fetched package, by what stands before the colon in the names of its files.
+    pub packages: FxHashMap<String, PathBuf>,
     /// It may read files that `reads` does not list.
     pub reads_more: bool,
     /// It has a backend or a folder of its own, reads another state, or calls another blueprint.
@@ -161,8 +161,8 @@ impl Record {
     fn file(&mut self, loader: &Loader, file: &File) {
         let path = file.folder.join(&file.name);
         self.reads.insert(real(loader, &path));
-        if loader.root().is_some_and(|root| !path.starts_with(root)) {
-            self.foreign.insert(file.source().name.clone(), path);
+        if let Some((top, (label, _))) = loader.package_of(&path).zip(file.source().name.split_once(':')) {
+            self.packages.insert(label.to_owned(), top.to_path_buf());
         }
     }
 

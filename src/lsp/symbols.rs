@@ -129,10 +129,14 @@ pub fn of_workspace(session: &Session, query: &str) -> Vec<SymbolInformation> {
     let projects = || session.areas.iter().filter(|area| area.is_project);
     for area in projects() {
         area.draft(&session.documents).with(|workspace| {
-            let (loader, library) = (workspace.loader, workspace.library());
-            library.names().iter().for_each(|name| search.folder(loader, &library.root().join(name), name));
-            let reached =
-                area.ledger.records.values().flat_map(|it| &it.folders).filter(|it| !it.starts_with(library.root()));
+            let (loader, library) = (workspace.loader, workspace.all_libraries());
+            library.names().iter().for_each(|name| search.folder(loader, &library.folder(name), name));
+            let reached = area
+                .ledger
+                .records
+                .values()
+                .flat_map(|it| &it.folders)
+                .filter(|it| !it.starts_with(library.root()) && loader.package_of(it).is_none());
             std::collections::BTreeSet::from_iter(reached)
                 .into_iter()
                 .for_each(|path| search.folder(loader, path, &loader.name(path)));

@@ -43,7 +43,8 @@ impl Lacking {
         let typed = &view.text()[cursor.word.start()..view.offset];
         for (.., name) in self.names.get_or_insert_with(|| matching(view, workspace, &prefix, typed)).iter() {
             let is_known = self.stages.get(name).is_some_and(|stages| stages.contains_key(&recipe.name));
-            if !is_known && fits(workspace.library().load(name, Dialect::Current), module) {
+            let library = workspace.catalog.library_of(recipe);
+            if !is_known && library.find(name).is_ok() && fits(library.load(name, Dialect::Current), module) {
                 self.stages.entry(name.clone()).or_default().insert(recipe.name.clone(), stage.name.to_owned());
             }
         }
@@ -79,7 +80,7 @@ impl Lacking {
 
 /// With nothing typed there are none, since the whole library would bury what is in scope.
 fn matching(view: &View, workspace: &Workspace, prefix: &str, typed: &str) -> Vec<(String, Kind, String)> {
-    let (library, mut found) = (workspace.library(), Vec::new());
+    let (library, mut found) = (workspace.all_libraries(), Vec::new());
     for name in library.names().iter().filter(|_| !prefix.is_empty() || !typed.is_empty()) {
         let (folder, count) = (library.load(name, Dialect::Current), found.len());
         each_declared(folder, &mut |address| {

@@ -34,7 +34,7 @@ pub fn complete(view: &View, cursor: &Cursor, offers: &mut Offers) -> Span {
         match (&cursor.spot, cursor.attribute.map_or("", |it| &it.name)) {
             (Spot::Name, _) => _ = keys(view, workspace, cursor, offers),
             (Spot::Text, "modules" | "add" | "replace") | (Spot::Key { is_quoted: true }, "replace") => {
-                names(workspace.library().names(), offers, CompletionItemKind::MODULE);
+                names(workspace.all_libraries().names(), offers, CompletionItemKind::MODULE);
             }
             (Spot::Text, "engine") => {
                 offers.words(Engine::NAMED.map(|(name, _)| name), CompletionItemKind::ENUM_MEMBER, Rank::Usual)
@@ -74,7 +74,7 @@ fn keys(view: &View, workspace: &Workspace, cursor: &Cursor, offers: &mut Offers
     for around in &cursor.blocks {
         body = &body.blocks.iter().find(|block| block.header == around.header)?.body;
     }
-    let [keys, blocks] = Vocabulary::of(file, body, workspace.library())?;
+    let [keys, blocks] = Vocabulary::of(file, body, workspace.all_libraries())?;
     offers.words(
         keys.iter().map(|it| it.as_str()).filter(|it| !is_set(view, body, it)),
         CompletionItemKind::PROPERTY,

@@ -5,6 +5,7 @@ mod completion;
 mod diagnostics;
 mod fixes;
 mod hover;
+mod libraries;
 mod navigation;
 mod protocol;
 
