@@ -30,13 +30,15 @@ pub struct Document {
     pub path: PathBuf,
     pub real: PathBuf,
     pub version: i32,
+    /// A project has spoken for it. A half-typed manifest does not make it plain Terraform.
+    pub was_owned: bool,
     text: String,
     draft: OnceCell<(Arc<Source>, Parsed)>,
 }
 
 impl Document {
     pub fn new(uri: Uri, path: PathBuf, version: i32, text: String) -> Self {
-        Self { uri, real: uri::real(&path), path, version, text, draft: OnceCell::new() }
+        Self { uri, real: uri::real(&path), path, version, was_owned: false, text, draft: OnceCell::new() }
     }
 
     pub fn change(&mut self, version: i32, changes: Vec<TextDocumentContentChangeEvent>) {

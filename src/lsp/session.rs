@@ -40,9 +40,10 @@ impl Session {
         let is_known =
             |root: &PathBuf| self.areas.iter().any(|it| it.is_project && it.root == *root && it.ledger.is_settled());
         let is_decided = wanted.iter().all(|(_, root)| is_known(root));
-        for document in self.documents.values() {
+        for document in self.documents.values_mut() {
+            document.was_owned |= self.areas.iter().any(|area| area.owns(document));
             let is_plain = matches!(document.language(), Language::Terraform | Language::Json | Language::Values)
-                && !self.areas.iter().any(|area| area.owns(document));
+                && !document.was_owned;
             let has_area = || self.areas.iter().any(|area| !area.is_project && area.root == document.folder());
             if is_plain && (is_decided || has_area()) {
                 wanted.insert((false, document.folder().to_path_buf()));
