@@ -47,8 +47,8 @@ fn is_older_recipe(word: &str, arguments: &[OsString]) -> bool {
     let Ok(project) = Project::find(global.directory.as_deref().unwrap_or(Path::new("."))) else { return false };
     let workspace = project.workspace();
     let is_recipe = build.names.iter().all(|name| workspace.catalog.find(name).is_ok());
-    let way = if word == "fetch" {
-        "add `--`: `assemble fetch --`".to_owned()
+    let way = if matches!(word, "fetch" | "fmt" | "lsp") {
+        format!("add `--`: `assemble {word} --`")
     } else {
         format!("put a `*` into a name, as in `assemble {word} '*'`")
     };

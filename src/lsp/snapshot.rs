@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::files::{self, Entry, FileKind, Files};
 use crate::base::source::MAX_FILE_SIZE;
-use crate::sys::Disk;
+use crate::sys::{Disk, os};
 
 /// A file that is younger than this may change again and keep its time, as clocks on disks are coarse.
 const CLOCK_STEP: Duration = Duration::from_secs(2);
@@ -33,24 +33,13 @@ struct Known {
     is_tracked: OnceLock<bool>,
 }
 
-/// The size, time, identity and permissions of what is at a path, if anything is.
+/// The size, the time and the other marks of what is at a path, if anything is.
 type Stamp = Option<(u64, SystemTime, [i64; 3])>;
-
-#[cfg(unix)]
-fn identity(metadata: &std::fs::Metadata) -> [i64; 3] {
-    use std::os::unix::fs::MetadataExt;
-    [metadata.ino() as i64, metadata.ctime(), metadata.ctime_nsec()]
-}
-
-#[cfg(not(unix))]
-fn identity(_: &std::fs::Metadata) -> [i64; 3] {
-    [0; 3]
-}
 
 fn stamp(path: &Path) -> Option<Stamp> {
     let Ok(metadata) = path.metadata() else { return Some(None) };
     let time = metadata.modified().ok().filter(|time| time.elapsed().is_ok_and(|age| age > CLOCK_STEP))?;
-    Some(Some((metadata.len(), time, identity(&metadata))))
+    Some(Some((metadata.len(), time, os::change_marks(&metadata))))
 }
 
 pub enum Changes {

@@ -7,6 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use serde_json::Value;
 
 use crate::base::files;
+use crate::sys::os;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 /// What some clients leave bare in a URI, though none may hold it.
@@ -29,11 +30,12 @@ pub fn to_path(uri: &Uri) -> Option<PathBuf> {
     let (scheme, rest) = uri.as_str().split_once(':')?;
     let path = rest.strip_prefix("//localhost").or(rest.strip_prefix("//")).unwrap_or(rest);
     let path = percent_decode_str(path).decode_utf8().ok()?;
-    (scheme.eq_ignore_ascii_case("file") && path.starts_with('/')).then(|| files::join(Path::new("/"), &*path))
+    (scheme.eq_ignore_ascii_case("file") && path.starts_with('/'))
+        .then(|| files::join(Path::new(""), os::path_from_uri(&path)))
 }
 
 pub fn of_path(path: &Path) -> Uri {
-    let text = format!("file://{}", utf8_percent_encode(&path.to_string_lossy(), ESCAPED));
+    let text = format!("file://{}", utf8_percent_encode(&os::path_in_uri(path), ESCAPED));
     text.parse().expect("an escaped path is a URI")
 }
 

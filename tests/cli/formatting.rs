@@ -77,6 +77,14 @@ fn code_for_terraform_0_11_keeps_its_quotes() {
 }
 
 #[test]
+fn a_recipe_called_fmt_is_still_built_by_its_bare_name() {
+    let project = Sandbox::project("//- recipes/fmt.hcl\nstage \"s\" { modules=[\"m\"] }\n//- library/m/main.tf");
+    project.run("fmt").succeeds().says("assemble fmt --");
+    assert!(project.exists("blueprints/fmt"));
+    project.run("fmt --").succeeds().says("recipes/fmt.hcl");
+}
+
+#[test]
 fn the_shipped_project_is_laid_out() {
     Sandbox::shipped().run("fmt --check").succeeds();
 }

@@ -68,6 +68,18 @@ pub fn is_executable(_: &Metadata) -> bool {
     false
 }
 
+pub fn change_marks(_: &Metadata) -> [i64; 3] {
+    [0; 3]
+}
+
+pub fn path_from_uri(path: &str) -> PathBuf {
+    path.trim_start_matches('/').replace('/', "\\").into()
+}
+
+pub fn path_in_uri(path: &Path) -> String {
+    format!("/{}", path.to_string_lossy().trim_start_matches(r"\\?\").replace('\\', "/"))
+}
+
 pub fn is_pipe(_: &Metadata) -> bool {
     false
 }

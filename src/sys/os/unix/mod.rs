@@ -56,6 +56,21 @@ pub fn is_executable(metadata: &Metadata) -> bool {
     metadata.mode() & 0o100 != 0
 }
 
+/// What changes with a file even when its size and its time are put back.
+pub fn change_marks(metadata: &Metadata) -> [i64; 3] {
+    [metadata.ino() as i64, metadata.ctime(), metadata.ctime_nsec()]
+}
+
+/// The path that the decoded path of a `file:` URI names.
+pub fn path_from_uri(path: &str) -> PathBuf {
+    path.into()
+}
+
+/// The reverse of [`path_from_uri`].
+pub fn path_in_uri(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
 pub fn is_pipe(metadata: &Metadata) -> bool {
     metadata.file_type().is_fifo()
 }
