@@ -119,7 +119,7 @@ impl Fmt {
 
 /// The files that a path on the command line stands for: each one's name, style and real path.
 fn named(typed: &Path, options: &Options) -> Result<Vec<(String, Style, PathBuf)>> {
-    let real = typed.canonicalize().with_context(|| format!("cannot open `{}`", typed.display()))?;
+    let real = dunce::canonicalize(typed).with_context(|| format!("cannot open `{}`", typed.display()))?;
     let style_of = |path: &Path, known: &mut Vec<(PathBuf, Styles)>| {
         let Ok(project) = Project::find(path) else { return Styles::outside_a_project(options).of_file(path) };
         let at = known.iter().position(|(root, _)| root == project.root()).unwrap_or_else(|| {
@@ -146,7 +146,7 @@ fn named(typed: &Path, options: &Options) -> Result<Vec<(String, Style, PathBuf)
     let mut known = Vec::new();
     let describe = |path: PathBuf| {
         let name = files::join(Path::new(""), typed.join(files::relative(&path, &real))).display().to_string();
-        let path = path.canonicalize().unwrap_or(path);
+        let path = dunce::canonicalize(&path).unwrap_or(path);
         (name, style_of(&path, &mut known), path)
     };
     Ok(found.into_iter().map(describe).collect())

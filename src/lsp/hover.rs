@@ -218,7 +218,7 @@ fn code(text: &str) -> String {
 /// Recipes that have the same values go together.
 fn page(all: &[(&Unit, Facts)], left_out: usize) -> String {
     let first = &all[0].1;
-    let mut parts = [&[first.title.clone()], &first.description[..]].concat();
+    let mut parts = [std::slice::from_ref(&first.title), &first.description[..]].concat();
     let evaluated = all.iter().flat_map(|(_, facts)| &facts.samples).map(|it| &it.ty).find(|ty| !ty.is_dynamic());
     let ty = first.ty.as_ref().filter(|ty| !ty.is_dynamic()).or(evaluated).map(Type::to_string);
     parts.extend(ty.map(|ty| {

@@ -55,7 +55,7 @@ pub fn mend(parameters: &mut Value) {
 
 /// The path with the links resolved in as much of it as exists.
 pub fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| in_real_folder(path))
+    dunce::canonicalize(path).unwrap_or_else(|_| in_real_folder(path))
 }
 
 /// The same, but a file that is itself a link keeps its name and folder.
