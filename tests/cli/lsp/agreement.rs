@@ -54,7 +54,7 @@ fn mutated(rng: &mut Rng, text: &str, other: &str) -> String {
         text.split(by).filter(|it| !it.trim().is_empty()).map(str::to_owned).collect::<Vec<_>>()
     };
     let mut pick = |text: &str, by| rng.choice(pieces(text, by)).unwrap_or_default();
-    let (word, line): (fn(char) -> bool, fn(char) -> bool) = (|c| !c.is_alphanumeric() && c != '_', |c| c == '\n');
+    let [word, line]: [fn(char) -> bool; 2] = [|c| !c.is_alphanumeric() && c != '_', |c| c == '\n'];
     let (own_word, other_word, own_line, other_line) =
         (pick(text, word), pick(other, word), pick(text, line), pick(other, line));
     let at = text.floor_char_boundary(rng.usize(..=text.len()));
