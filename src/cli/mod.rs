@@ -82,7 +82,7 @@ enum Command {
     Preview(preview::Preview),
     /// Download the libraries that recipes pin, and the remote modules that they call
     Fetch(fetch::Fetch),
-    /// Record the providers' schemas, against which `check` holds resources
+    /// Store the providers' schemas, so that `check` knows their arguments and attributes
     Schema(schema::Schema),
     /// Renew the blueprints' provider lock files, and the stored schemas with them
     Providers(providers::Providers),

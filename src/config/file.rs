@@ -7,7 +7,7 @@ use crate::addr::Kind;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::files::is_hidden;
 use crate::base::source::{Place, Source, Span};
-use crate::syntax::json::{self, Shape};
+use crate::syntax::json::{self, Reading};
 use crate::syntax::{self, Body, Dialect, Parsed};
 
 /// How the engines treat a file, going by its name.
@@ -67,7 +67,7 @@ impl Contents {
         source.private = role.values && !role.committed;
         let source = Arc::new(source);
         let parsed = match role {
-            Role { json: true, values: true, .. } => json::parse(&source, dialect, |_, _| Shape::Literal),
+            Role { json: true, values: true, .. } => json::parse(&source, dialect, |_, _| Reading::Literal),
             Role { json: true, .. } => json::parse(&source, dialect, grammar),
             _ => syntax::parse(&source, dialect),
         };
@@ -137,26 +137,26 @@ pub fn top_level_labels(kind: Kind) -> usize {
     }
 }
 
-fn grammar(around: &[&str], name: &str) -> Shape {
+fn grammar(around: &[&str], name: &str) -> Reading {
     match (around, name) {
-        ([], _) => Kind::of_block(name).map_or(Shape::Literal, |kind| Shape::Block(top_level_labels(kind))),
-        (["locals"], _) => Shape::Template,
-        (["variable"], "validation") | (["output"], "precondition") | (["check"], "assert") => Shape::Block(0),
-        (["variable" | "output"], "type") => Shape::Expression,
+        ([], _) => Kind::of_block(name).map_or(Reading::Literal, |kind| Reading::Block(top_level_labels(kind))),
+        (["locals"], _) => Reading::Template,
+        (["variable"], "validation") | (["output"], "precondition") | (["check"], "assert") => Reading::Block(0),
+        (["variable" | "output"], "type") => Reading::Expression,
         (["variable"], _) | (["output"], "description" | "deprecated") | (["provider"], "alias" | "version") => {
-            Shape::Literal
+            Reading::Literal
         }
-        (["check"], "data") => Shape::Block(2),
+        (["check"], "data") => Reading::Block(2),
         (["check", "data", inner @ ..], _) => grammar(&[&["data"], inner].concat(), name),
 
         (["terraform"], "required_providers" | "cloud" | "encryption") | (["terraform", "cloud"], "workspaces") => {
-            Shape::Block(0)
+            Reading::Block(0)
         }
-        (["language"], "compatible_with") => Shape::Block(0),
-        (["language", ..], _) => Shape::Literal,
-        (["terraform"], "backend" | "provider_meta") => Shape::Block(1),
-        (["terraform", "encryption", ..], _) => Shape::Template,
-        (["terraform", ..], _) => Shape::Literal,
+        (["language"], "compatible_with") => Reading::Block(0),
+        (["language", ..], _) => Reading::Literal,
+        (["terraform"], "backend" | "provider_meta") => Reading::Block(1),
+        (["terraform", "encryption", ..], _) => Reading::Template,
+        (["terraform", ..], _) => Reading::Literal,
 
         (["moved" | "removed" | "import"], "from" | "to")
         | ([_], "depends_on")
@@ -164,15 +164,15 @@ fn grammar(around: &[&str], name: &str) -> Shape {
         | (["resource" | "data" | "ephemeral" | "action" | "import"], "provider")
         | ([_, "lifecycle"], "ignore_changes" | "replace_triggered_by")
         | ([_, "lifecycle", "action_trigger"], "actions" | "events")
-        | ([.., "dynamic"], "iterator") => Shape::Expression,
+        | ([.., "dynamic"], "iterator") => Reading::Expression,
 
         (["resource" | "data" | "ephemeral" | "removed" | "module"], "lifecycle")
         | ([_, "lifecycle"], "precondition" | "postcondition" | "action_trigger")
         | (["resource" | "removed"] | [_, "provisioner"], "connection")
         | (["action"], "config")
-        | ([.., "dynamic"], "content") => Shape::Block(0),
-        (["resource" | "removed"], "provisioner") => Shape::Block(1),
-        (["resource" | "data" | "ephemeral" | "action" | "provider", ..], "dynamic") => Shape::Block(1),
-        _ => Shape::Template,
+        | ([.., "dynamic"], "content") => Reading::Block(0),
+        (["resource" | "removed"], "provisioner") => Reading::Block(1),
+        (["resource" | "data" | "ephemeral" | "action" | "provider", ..], "dynamic") => Reading::Block(1),
+        _ => Reading::Template,
     }
 }

@@ -60,7 +60,7 @@ pub fn duration(time: Duration) -> String {
 }
 
 /// Does work that may block, giving up on it at a signal or, with `None`, when the time is over.
-pub fn patiently<T: Send + 'static>(
+pub fn interruptible<T: Send + 'static>(
     limit: Option<Duration>,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<Option<T>> {
@@ -97,7 +97,7 @@ pub fn ask(what: &str, question: &str, limit: Option<Duration>) -> Result<()> {
     // What was typed before the question is no answer to it.
     os::discard_input();
     _ = screen::write(Stream::Err, &format!("\n\x1b[1m{question}\x1b[0m Only `yes` goes on: "), true);
-    let answer = patiently(limit, || io::stdin().lines().next());
+    let answer = interruptible(limit, || io::stdin().lines().next());
     screen::end_turn();
     match answer? {
         Some(Some(Ok(answer))) if answer.trim() == "yes" => Ok(()),

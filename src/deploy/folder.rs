@@ -197,7 +197,7 @@ impl WorkFolder {
     }
 
     /// Lets other commands in during a long wait. Tells whether one came.
-    pub fn lent(&self, wait: impl FnOnce() -> Result<()>) -> Result<bool> {
+    pub fn while_unlocked(&self, wait: impl FnOnce() -> Result<()>) -> Result<bool> {
         let own = std::process::id().to_string();
         _ = self.lock.unlock();
         self.is_held.set(false);
@@ -316,7 +316,7 @@ impl WorkFolder {
     }
 
     /// Points an engine command at this folder's own data and workspace.
-    pub fn lodge(&self, mut command: Command) -> Command {
+    pub fn point_here(&self, mut command: Command) -> Command {
         command.envs(shared_data(&self.path).map(|_| ("TF_DATA_DIR", self.data())));
         command.envs(self.workspace.as_ref().map(|name| ("TF_WORKSPACE", name)));
         command

@@ -84,7 +84,7 @@ impl Host for Deployment<'_, '_> {
     }
 
     fn sleep(&self, time: Duration) -> Result<()> {
-        console::patiently(None, move || std::thread::sleep(time)).map(drop)
+        console::interruptible(None, move || std::thread::sleep(time)).map(drop)
     }
 }
 
@@ -98,6 +98,6 @@ impl Deployment<'_, '_> {
 
     /// Other commands may use the work folder meanwhile.
     fn pause(&self, wait: impl FnOnce() -> Result<()>) -> Result<()> {
-        if self.folder.lent(wait)? { self.initialise(false) } else { Ok(()) }
+        if self.folder.while_unlocked(wait)? { self.initialise(false) } else { Ok(()) }
     }
 }

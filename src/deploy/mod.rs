@@ -255,7 +255,7 @@ impl<'r, 'a> Deployment<'r, 'a> {
     }
 
     fn engine(&self) -> Command {
-        self.with_plugin_cache(self.folder.lodge(self.binary.command(&self.folder.path)))
+        self.with_plugin_cache(self.folder.point_here(self.binary.command(&self.folder.path)))
     }
 
     /// The stage that `--through` names, or else the last.

@@ -29,7 +29,7 @@ impl Deployment<'_, '_> {
         let words = || arguments.iter().map(|word| word.to_string_lossy());
         let position = words().position(|word| !word.starts_with('-')).unwrap_or(0);
         let subcommand = words().nth(position).unwrap_or_default();
-        let mut command = self.folder.lodge(self.binary.as_the_user_would(&self.folder.path));
+        let mut command = self.folder.point_here(self.binary.as_the_user_would(&self.folder.path));
         let (start, rest) = arguments.split_at((position + 1).min(arguments.len()));
         command.args(start);
         if subcommand == "init" {

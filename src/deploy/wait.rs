@@ -69,7 +69,7 @@ pub fn until_ready(arguments: Arguments, timeout: Option<Duration>, secrets: &Se
             std::thread::sleep(pause);
             endpoint.attempt()
         };
-        match console::patiently(Some(limit.saturating_sub(started.elapsed())), attempt)? {
+        match console::interruptible(Some(limit.saturating_sub(started.elapsed())), attempt)? {
             Some(Ok(())) => return Ok(()),
             Some(Err(error)) => last = printable(&secrets.mask_widely(&format!("{error:#}"))),
             None => bail!("timed out after {} waiting for {shown}; last seen: {last}", console::duration(limit)),

@@ -26,7 +26,7 @@ impl Consent {
     }
 }
 
-/// Whether a change takes something from the user. What never finished being created is not yet anyone's to lose.
+/// Whether a change needs consent. A tainted object from a failed create may be replaced without it.
 pub fn is_loss(change: &ResourceChange, journal: &Journal) -> bool {
     let is_retry = change.is_tainted() && journal.unfinished.contains(&change.address);
     change.deletes() && !is_retry && !change.address.starts_with(&triggers(""))

@@ -11,7 +11,7 @@ use crate::engine::state::{Object, State};
 
 /// What a state has of one stage.
 #[derive(Clone, Default)]
-pub struct Holding {
+pub struct StageContents {
     /// Managed objects, markers and deposed copies apart.
     pub objects: usize,
     pub tainted: usize,
@@ -32,7 +32,7 @@ pub struct Marks {
 
 #[derive(Clone)]
 pub struct Progress {
-    pub stages: Vec<Holding>,
+    pub stages: Vec<StageContents>,
     /// For each step of the outline.
     pub marks: Vec<Marks>,
     /// The highest stage that owns anything.
@@ -64,7 +64,7 @@ impl Marks {
 impl Progress {
     pub fn of(outline: &Outline, state: &State) -> Self {
         let mut progress = Self {
-            stages: vec![Holding::default(); outline.stages.len()],
+            stages: vec![StageContents::default(); outline.stages.len()],
             marks: vec![Marks::default(); outline.steps.len()],
             held: None,
             orphans: Vec::new(),

@@ -18,7 +18,7 @@ const MAX_VALUES: usize = 2_000_000;
 
 /// What a property is. JSON alone cannot say: it depends on the language built on it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Shape {
+pub enum Reading {
     /// Blocks with this many labels.
     Block(usize),
     /// An argument whose strings are templates.
@@ -29,8 +29,8 @@ pub enum Shape {
     Expression,
 }
 
-/// Gives the shape of a property from the types of the blocks around it and its name.
-pub type Grammar = fn(&[&str], &str) -> Shape;
+/// Gives the reading of a property from the types of the blocks around it and its name.
+pub type Grammar = fn(&[&str], &str) -> Reading;
 
 const STRICT: ParseOptions = ParseOptions {
     allow_comments: false,
@@ -167,20 +167,21 @@ impl Reader<'_> {
     fn body<'v>(&mut self, object: &'v Object, around: &mut Vec<&'v str>, into: &mut Body) {
         for property in object.properties.iter().filter(|property| property.name.as_str() != "//") {
             let name = property.name.as_str();
-            let shape = match (self.grammar)(around, name) {
-                Shape::Template
-                    if (self.grammar)(around, "dynamic") != Shape::Template && holds_dynamic(&property.value) =>
+            let reading = match (self.grammar)(around, name) {
+                Reading::Template
+                    if (self.grammar)(around, "dynamic") != Reading::Template && holds_dynamic(&property.value) =>
                 {
-                    Shape::Block(0)
+                    Reading::Block(0)
                 }
-                shape => shape,
+                reading => reading,
             };
-            if let Shape::Block(labels) = shape {
+            if let Reading::Block(labels) = reading {
                 around.push(name);
                 self.blocks(&name_of(property), &[], labels, &property.value, around, into);
                 around.pop();
             } else {
-                into.attributes.push(Attribute { name: name_of(property), value: self.value(&property.value, shape) });
+                into.attributes
+                    .push(Attribute { name: name_of(property), value: self.value(&property.value, reading) });
             }
         }
     }
@@ -210,19 +211,21 @@ impl Reader<'_> {
         }
     }
 
-    fn value(&mut self, value: &Value, shape: Shape) -> Expr {
+    fn value(&mut self, value: &Value, reading: Reading) -> Expr {
         let kind = match value {
             Value::NullKeyword(_) => ExprKind::Null,
             Value::BooleanLit(boolean) => ExprKind::Bool(boolean.value),
             Value::NumberLit(number) => ExprKind::Number(number.value.into()),
-            Value::StringLit(string) => return self.string(string, shape),
-            Value::Array(array) => ExprKind::Tuple(array.elements.iter().map(|item| self.value(item, shape)).collect()),
+            Value::StringLit(string) => return self.string(string, reading),
+            Value::Array(array) => {
+                ExprKind::Tuple(array.elements.iter().map(|item| self.value(item, reading)).collect())
+            }
             Value::Object(object) => {
                 let pairs = object.properties.iter().map(|property| {
                     let key = StringLit { range: property.name.range(), value: property.name.as_str().into() };
                     // This object may be a nested block, in which that key starts a comment.
-                    let shape = if key.value == "//" { Shape::Literal } else { shape };
-                    (self.string(&key, shape), self.value(&property.value, shape))
+                    let reading = if key.value == "//" { Reading::Literal } else { reading };
+                    (self.string(&key, reading), self.value(&property.value, reading))
                 });
                 ExprKind::Object(pairs.collect())
             }
@@ -230,17 +233,18 @@ impl Reader<'_> {
         Expr { kind, span: span_of(value) }
     }
 
-    fn string(&mut self, string: &StringLit, shape: Shape) -> Expr {
+    fn string(&mut self, string: &StringLit, reading: Reading) -> Expr {
         let span = span_of(string);
         let text: &str = &string.value;
         let literal = || Expr { kind: ExprKind::String(text.into()), span };
-        if shape == Shape::Literal || (shape == Shape::Template && !text.contains("${") && !text.contains("%{")) {
+        if reading == Reading::Literal || (reading == Reading::Template && !text.contains("${") && !text.contains("%{"))
+        {
             return literal();
         }
         let offsets = raw_offsets(self.source.slice(span), text);
         let locate = |at: usize| offsets.get(at).map_or(span.end() - 1, |raw| span.start() + raw);
-        let parsed = match shape {
-            Shape::Expression => Ok(parse_expression(text, &locate).unwrap_or_else(|_| literal())),
+        let parsed = match reading {
+            Reading::Expression => Ok(parse_expression(text, &locate).unwrap_or_else(|_| literal())),
             _ => parse_template(text, self.dialect, &locate),
         };
         match parsed {
