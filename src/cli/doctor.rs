@@ -9,7 +9,7 @@ use crate::deploy::doctor::{self, Finding};
 
 #[derive(Args)]
 pub struct Doctor {
-    /// Recipes that must have their values too; with none, all are looked at without
+    /// Recipes to check, including required variables; by default, check all recipes but not their variables
     #[arg(value_name = "NAME")]
     names: Vec<String>,
 }

@@ -114,13 +114,13 @@ enum Command {
     Completions(completions::Completions),
     /// Print or install the manual pages
     Man(man::Man),
-    /// Plan every stage that has work, as far as the engine can
+    /// Plan every stage with pending changes, up to the first that cannot be planned yet
     Plan(plan::Plan),
     /// Check, build, and apply the stages in turn, carrying on where the state stands
     Apply(apply::Apply),
     /// Destroy all that a recipe's state holds
     Destroy(destroy::Destroy),
-    /// Tell objects changed outside from code not yet applied; exit with 2 if there is either
+    /// Show changes made outside Terraform and, separately, unapplied changes; exit with 2 if there are any
     Drift(drift::Drift),
     /// Show how far a recipe's state has got
     Status(status::Status),

@@ -13,7 +13,7 @@ pub struct Values {
     /// Set a variable; this wins over every file
     #[arg(long, value_name = "NAME=VALUE")]
     var: Vec<String>,
-    /// Read values from this file too, after those that are read unasked
+    /// Load variable values from this file, after the files that are loaded automatically
     #[arg(long, value_name = "FILE")]
     var_file: Vec<PathBuf>,
 }
