@@ -37,7 +37,7 @@ pub struct Fmt {
     /// Write nothing, and fail if a file would change
     #[arg(long)]
     check: bool,
-    /// Show the changes, except those to files of values
+    /// Show the changes to Terraform files; recipes and values may hold secrets, and are only named
     #[arg(long)]
     diff: bool,
 }
@@ -93,7 +93,7 @@ impl Fmt {
     }
 
     fn describe(&self, file: &Rewrite) -> String {
-        match self.diff && is_code(&file.path) {
+        match self.diff && is_terraform(&file.path) {
             true => diff::render(&file.name, Some(&file.old), Some(&file.new)),
             false => human::printable(&file.name) + "\n",
         }
@@ -165,7 +165,11 @@ fn rewrite(name: &str, path: &Path, style: Style) -> Result<Rewrite, Vec<Diagnos
 /// Any other file may hold secrets.
 fn is_code(path: &Path) -> bool {
     let is_manifest = || Project::find(path).is_ok_and(|project| formatting::is_manifest(project.root(), path));
-    path.extension().is_some_and(|extension| extension == "tf" || extension == "tofu") || is_manifest()
+    is_terraform(path) || is_manifest()
+}
+
+fn is_terraform(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "tf" || extension == "tofu")
 }
 
 fn without_text(faults: Vec<Diagnostic>) -> Vec<Diagnostic> {

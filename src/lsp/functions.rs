@@ -13,12 +13,12 @@ pub fn summary(function: &Function) -> &'static str {
 }
 
 fn parameters(function: &Function) -> Vec<String> {
-    let fixed = function.parameters.iter().map(|it| format!("{} {}", it.name, it.ty));
-    fixed.chain(function.variadic.iter().map(|it| format!("...{} {}", it.name, it.ty))).collect()
+    let fixed = function.parameters.iter().map(|it| format!("{}: {}", it.name, it.ty));
+    fixed.chain(function.variadic.iter().map(|it| format!("...{}: {}", it.name, it.ty))).collect()
 }
 
 pub fn signature(function: &Function) -> String {
-    let result = function.result_type().map_or_else(String::new, |ty| format!(" {ty}"));
+    let result = function.result_type().map_or_else(String::new, |ty| format!(": {ty}"));
     format!("{}({}){result}", function.name, parameters(function).join(", "))
 }
 

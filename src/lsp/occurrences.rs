@@ -8,13 +8,17 @@ use rayon::prelude::*;
 use super::record::{self, Unit};
 use super::view::{View, path_of};
 use crate::addr::{Address, Kind};
+use crate::base::files::{self, FileKind};
 use crate::base::source::{Place, Span};
 use crate::check::{Options, Workspace};
-use crate::config::{File, Node, NodeId, Object, Role, Use};
+use crate::config::{File, Node, NodeId, Object, Role, Site, Use};
 use crate::eval::root::{REMOTE_STATE, Root};
 use crate::project::recipe::Recipe;
 use crate::project::values::{self, ValueFiles};
 use crate::syntax::{Expr, Step};
+
+/// As in `envs/prod/eu/terraform.tfvars`.
+const VALUES_DEPTH: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Part {
@@ -23,6 +27,8 @@ pub enum Part {
     Names,
     /// In a `moved` block, which is history and keeps the names of its day.
     Remembers,
+    /// Reads all the outputs of a module or a state at once, and so names none of them.
+    ReadsAll,
 }
 
 /// A thing in one module of one root.
@@ -70,6 +76,9 @@ struct Found<'f> {
 impl Found<'_> {
     /// The last time that the name stands in the span as a whole word.
     fn name_span(&self) -> Option<Span> {
+        if self.part == Part::ReadsAll {
+            return Some(self.span);
+        }
         let name = if self.address.name.is_empty() { self.address.type_name } else { self.address.name };
         let (text, is_part) = (self.file.source().slice(self.span), |c: char| c.is_alphanumeric() || "_-".contains(c));
         let is_whole = |at: &usize| !text[..*at].ends_with(is_part) && !text[at + name.len()..].starts_with(is_part);
@@ -137,19 +146,27 @@ impl<'e> Walker<'_, 'e> {
             let mut links = self.links.iter().filter(|(_, own, _)| own.as_deref() == name);
             links.next().filter(|_| links.next().is_none()).map(|(producer, ..)| producer.as_str())
         };
-        let (producer, node, step): (_, _, &Step) = match (address.kind, reference.rest) {
+        let (producer, node, step): (_, _, Option<&Step>) = match (address.kind, reference.rest) {
+            (_, [] | [_])
+                if found.site == Site::DependsOn && reference.rest.iter().all(|it| it.attribute().is_none()) =>
+            {
+                return None;
+            }
             (Kind::Module, steps) => {
                 let has_keys = node.module.get(address)?.repetition().has_keys();
-                (None, node.child(address)?, steps.get(usize::from(has_keys))?)
+                (None, node.child(address)?, steps.get(usize::from(has_keys)))
             }
-            (Kind::Dependency, [output, ..]) => (Some(producer(Some(address.name))?), NodeId::ROOT, output),
-            (Kind::Data, [all, output, ..]) if address.type_name == REMOTE_STATE && all.name() == Some("outputs") => {
-                (Some(producer(None)?), NodeId::ROOT, output)
+            (Kind::Dependency, steps) => (Some(producer(Some(address.name))?), NodeId::ROOT, steps.first()),
+            (Kind::Data, steps)
+                if address.type_name == REMOTE_STATE && steps.first().is_none_or(|it| it.name() == Some("outputs")) =>
+            {
+                (Some(producer(None)?), NodeId::ROOT, steps.get(1))
             }
             _ => return None,
         };
-        let address = Address::new(Kind::Output, step.name()?);
-        (self.visit)(Found { file, span: step.span, producer, node, address, part: Part::Names });
+        let named = step.and_then(|step| Some((step.name()?, step.span, Part::Names)));
+        let (name, span, part) = named.unwrap_or(("", reference.span, Part::ReadsAll));
+        (self.visit)(Found { file, span, producer, node, address: Address::new(Kind::Output, name), part });
         Some(())
     }
 
@@ -217,7 +234,7 @@ impl Search<'_, '_> {
         all
     }
 
-    /// In a plain folder, also those that only `-var-file` would load.
+    /// In a plain folder, also those that only `-var-file` would load, there and in subfolders with no code.
     fn value_files(&self, unit: &Unit, recipe: Option<&Recipe>) -> Vec<&File> {
         let loader = self.workspace.loader;
         match (unit, recipe) {
@@ -225,12 +242,22 @@ impl Search<'_, '_> {
                 ValueFiles::of_recipe(loader, self.workspace.library().project(), recipe, &self.options.supplied).files
             }
             (Unit::Folder(path), _) => {
-                let entries = loader
-                    .list(path)
-                    .iter()
-                    .flatten()
-                    .filter(|it| it.name.trim_end_matches(".json").ends_with(".tfvars"));
-                entries.map(|entry| values::read(loader, &path.join(&entry.name))).collect()
+                let (mut found, mut pending) = (Vec::new(), vec![(path.clone(), 0)]);
+                while let Some((folder, depth)) = pending.pop() {
+                    let entries = || loader.list(&folder).iter().flatten().filter(|it| !files::is_hidden(&it.name));
+                    if depth > 0 && entries().any(|it| Role::of(&it.name).is_some()) {
+                        continue;
+                    }
+                    for entry in entries() {
+                        let path = folder.join(&entry.name);
+                        if entry.name.trim_end_matches(".json").ends_with(".tfvars") {
+                            found.push(values::read(loader, &path));
+                        } else if entry.kind == FileKind::Folder && depth < VALUES_DEPTH {
+                            pending.push((path, depth + 1));
+                        }
+                    }
+                }
+                found
             }
             _ => Vec::new(),
         }
@@ -246,8 +273,11 @@ impl View<'_> {
 
     /// What the cursor is on, under one root.
     pub fn occurrence_in(&self, unit: &Unit) -> Option<Occurrence> {
-        let is_here =
-            |it: &Found| (it.span.start()..=it.span.end()).contains(&self.offset) && self.is_document(it.file);
+        let is_here = |it: &Found| {
+            it.part != Part::ReadsAll
+                && (it.span.start()..=it.span.end()).contains(&self.offset)
+                && self.is_document(it.file)
+        };
         self.search(|search| search.in_unit(unit, &is_here)).into_iter().min_by_key(|it| it.place.span.start())
     }
 
@@ -281,6 +311,15 @@ impl View<'_> {
             places.extend(kin.iter().map(|it| it.identity.clone()));
             family.extend(kin);
         }
+    }
+
+    /// A place that reads one of these outputs together with all the others of its module.
+    pub fn reader_of_all(&self, outputs: &BTreeSet<Symbol>) -> Option<Occurrence> {
+        let units = self.all_units();
+        let all: Vec<Occurrence> = self.search(|search| {
+            units.par_iter().flat_map_iter(|unit| search.in_unit(unit, &|found| found.part == Part::ReadsAll)).collect()
+        });
+        all.into_iter().find(|it| outputs.iter().any(|own| own.unit == it.symbol.unit && own.node == it.symbol.node))
     }
 
     /// What the cursor is on, under the first root that has something there.

@@ -18,7 +18,7 @@ use crate::base::diagnostic::{Diagnostic, Report};
 use crate::base::overlay::Overlay;
 use crate::base::source::{Source, Span};
 use crate::check::Revision;
-use crate::config::{Module, Object};
+use crate::config::{File, Module, Object};
 use crate::syntax::{Edits, is_identifier};
 
 pub fn prepare(view: &View) -> Result<Option<Range>, String> {
@@ -55,6 +55,13 @@ pub fn rename(view: &View, name: &str) -> Result<Option<WorkspaceEdit>, String> 
         return Err(format!("{} is not declared", old.described()));
     }
     let symbols: BTreeSet<Symbol> = family.iter().map(|it| it.symbol.clone()).collect();
+    // Inside `try` or `lookup`, the old name would fail with no error.
+    if let Some(Occurrence { place, .. }) = (old.kind == Kind::Output).then(|| view.reader_of_all(&symbols)).flatten() {
+        let (text, file, line) = (place.source.slice(place.span), &place.source.name, place.start().line);
+        return Err(format!(
+            "`{text}` is read as a whole in `{file}`, line {line}, so not every use can be found; rename it by hand"
+        ));
+    }
     let renamed = distinct(family).into_iter().filter(|it| it.part != Part::Remembers);
     let mut edits: Vec<Edit> =
         renamed.map(|it| Edit { path: it.path, place: it.place, text: name.to_owned() }).collect();
@@ -65,6 +72,15 @@ pub fn rename(view: &View, name: &str) -> Result<Option<WorkspaceEdit>, String> 
                 .iter()
                 .flat_map(|it| it.includes.iter().map(|path| workspace.loader.file(path, Default::default())));
             let code = root.tree.nodes().iter().flat_map(|node| &node.module.units).map(|unit| unit.file);
+            let is_twin = |own: &File, other: &File| other.stem() == own.stem() && other.role.tofu != own.role.tofu;
+            let beside = |own: &File| workspace.loader.folder(&own.folder, module.engine.dialect()).files.iter();
+            let mut twins = code.clone().flat_map(|own| beside(own).filter(move |other| is_twin(own, other)));
+            if let Some(twin) = twins.find(|file| file.source().text.contains(old.name)) {
+                return Err(format!(
+                    "only the other engine loads `{}`, which may use the name; rename it by hand",
+                    twin.source().name
+                ));
+            }
             let mut files = code.chain(recipe.map(|it| it.file)).chain(manifests);
             match files.find(|file| file.damaged().iter().any(|span| file.source().slice(*span).contains(old.name))) {
                 Some(file) => {
@@ -114,12 +130,20 @@ fn in_module(module: &Module, old: Address, new: Address) -> Result<Vec<Edit>, S
             })
             .collect());
     }
+    if let Some(earlier) = module.all(Kind::Moved).find(|it| it.refactoring().is_some_and(|it| is(it.source(), new))) {
+        let place = earlier.place();
+        return Err(format!(
+            "the `moved` block in `{}`, line {}, leads away from `{new}`; remove it once every state has been applied",
+            place.source.name,
+            place.start().line
+        ));
+    }
     let at = file.source().line(file.source().line_of(end)).end();
     let text = format!("\n\nmoved {{\n  from = {old}\n  to   = {new}\n}}");
     Ok(vec![Edit { path: path_of(file), place: file.place(Span::new(at, at)), text }])
 }
 
-/// A name can be used in ways that no search finds, as in `[for it in module.a : it.name]`. A check finds those.
+/// The new name may clash with one in another recipe, or be reserved. A check finds that.
 fn try_out(view: &View, edits: &[Edit], mut units: BTreeSet<Unit>) -> Result<(), String> {
     let mut by_file: BTreeMap<PathBuf, (&Source, Edits)> = BTreeMap::new();
     for edit in edits {

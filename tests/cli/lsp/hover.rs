@@ -27,7 +27,7 @@ fn a_hover_has_the_description_the_type_and_the_value_in_each_environment() {
         (DB, "  g|b    =", "1500"),
         (DB, "  g|b     =", "1500"),
         (DB, "disk.la|bel", "\"1500 GB of ssd\""),
-        (DB, "templ|atefile", "templatefile(path string, variables any)"),
+        (DB, "templ|atefile", "templatefile(path: string, variables: any)"),
         ("library/db/disk/main.tf", "var.g|b", "1500"),
         ("library/db/motd.tftpl", "ho|st", "\"prod.example\""),
         ("values/prod.tfvars", "si|ze", "Type: `number`"),

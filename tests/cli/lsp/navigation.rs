@@ -121,8 +121,51 @@ fn a_rename_that_could_not_be_whole_is_refused_with_the_reason() {
         "[module.disk.label, [for it in [module.disk] : it.label]]",
         "disk.la|bel",
         "a",
-        "would break",
+        "`module.disk` is read as a whole",
     );
+    refuses(
+        "module.disk.label",
+        "[module.disk.label, lookup(module.disk, \"label\", 0)]",
+        "disk.la|bel",
+        "a",
+        "as a whole",
+    );
+    refuses("", "", "var.si|ze", "count", "would break");
+}
+
+#[test]
+fn in_a_plain_folder_a_rename_reaches_values_in_subfolders_and_minds_twins_and_earlier_moves() {
+    let folder = crate::common::Sandbox::new(
+        r#"
+        //- main.tf
+        variable "size" { default = 0 }
+        resource "terraform_data" "third" { count = var.size }
+        locals { label = 1 }
+        moved {
+          from = terraform_data.first
+          to   = terraform_data.second
+        }
+        //- envs/prod.tfvars
+        size = 2
+        //- other/main.tf
+        variable "size" {}
+        //- other/terraform.tfvars
+        size = 3
+        //- out.tf
+        output "o" { value = local.label }
+        //- out.tofu
+        output "o" { value = local.label }
+        "#,
+    );
+    let editor = &mut Editor::new(&folder);
+    editor.replace("main.tf", "", "");
+    try_rename(editor, "main.tf", "var.si|ze", "number").unwrap();
+    assert_eq!(
+        ["envs/prod.tfvars", "other/terraform.tfvars"].map(|it| editor.text(it)),
+        ["number = 2\n", "size = 3\n"]
+    );
+    assert!(try_rename(editor, "main.tf", "la|bel", "title").unwrap_err().contains("only the other engine loads"));
+    assert!(try_rename(editor, "main.tf", "th|ird", "first").unwrap_err().contains("leads away from"));
 }
 
 #[test]
