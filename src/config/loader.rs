@@ -59,6 +59,7 @@ pub struct Loader {
     extent: Extent,
     /// Where `assemble fetch` puts what it downloads.
     cache: Option<PathBuf>,
+    escaping: Cache<std::ffi::OsString, bool>,
     hashes: Cache<PathBuf, Option<String>>,
     /// The latest tree of each file in any revision that is still kept.
     parsed: Arc<Mutex<FxHashMap<Reading, Weak<Contents>>>>,
@@ -75,6 +76,7 @@ impl Loader {
             files,
             extent,
             cache: None,
+            escaping: Cache::default(),
             hashes: Cache::default(),
             parsed: Arc::default(),
             contents: Cache::default(),
@@ -153,8 +155,10 @@ impl Loader {
     /// Whether a path, by its name or through a link, leaves the project or the package that it seems to be in.
     pub fn escapes(&self, path: &Path) -> bool {
         self.root().is_some_and(|root| {
-            let root = self.package_of(path).unwrap_or(root);
-            !path.starts_with(root) || self.files.resolve(path).is_ok_and(|real| !real.starts_with(root))
+            *self.escaping.get(path.as_os_str().to_owned(), || {
+                let root = self.package_of(path).unwrap_or(root);
+                !path.starts_with(root) || self.files.resolve(path).is_ok_and(|real| !real.starts_with(root))
+            })
         })
     }
 

@@ -1,5 +1,6 @@
 //! Git's ignore rules and filters, read without running git.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -11,6 +12,8 @@ pub struct Ignores {
     pub root: PathBuf,
     /// The `.gitignore` of each folder in the project.
     inside: Cache<PathBuf, Gitignore>,
+    /// By path, and by whether that is a folder.
+    verdicts: Cache<(OsString, bool), bool>,
     /// The rules from above the project, strongest first.
     outside: OnceLock<Vec<Gitignore>>,
 }
@@ -59,17 +62,26 @@ pub fn is_filtered(path: &Path) -> bool {
 
 impl Ignores {
     pub fn new(root: &Path) -> Self {
-        Self { root: root.to_path_buf(), inside: Cache::default(), outside: OnceLock::new() }
+        Self {
+            root: root.to_path_buf(),
+            inside: Cache::default(),
+            verdicts: Cache::default(),
+            outside: OnceLock::new(),
+        }
     }
 
     /// Whether a path in the project, or a folder that it lies in, is ignored.
     pub fn cover(&self, path: &Path) -> bool {
-        let in_project = |folder: &&Path| folder.starts_with(&self.root);
-        path.ancestors().take_while(|part| in_project(part) && **part != self.root).any(|part| {
-            let folders = part.ancestors().skip(1).take_while(in_project);
+        self.cover_as(path, path.is_dir())
+    }
+
+    fn cover_as(&self, path: &Path, is_folder: bool) -> bool {
+        *self.verdicts.get((path.as_os_str().to_owned(), is_folder), || {
+            let Some(parent) = path.parent().filter(|parent| parent.starts_with(&self.root)) else { return false };
+            let folders = parent.ancestors().take_while(|folder| folder.starts_with(&self.root));
             let inside = folders
                 .map(|folder| self.inside.get(folder.to_path_buf(), || rules(folder, &folder.join(".gitignore"))));
-            decide(inside.chain(self.outside()), part, part != path || path.is_dir())
+            self.cover_as(parent, true) || decide(inside.chain(self.outside()), path, is_folder)
         })
     }
 

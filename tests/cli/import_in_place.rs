@@ -260,7 +260,9 @@ fn random_tree(random: &mut fastrand::Rng) -> (Sandbox, Vec<String>) {
     let sandbox =
         Sandbox::new("//- modules/m/main.tf\nresource \"terraform_data\" \"m\" { input = [var.v0, path.module] }");
     let sets = |random: &mut fastrand::Rng| {
-        String::from_iter((0..4).filter_map(|at| random.bool().then(|| format!("v{at} = {}\n", random.usize(..3)))))
+        String::from_iter(
+            (0..4).map(|at| if random.bool() { format!("v{at} = {}\n", random.usize(..3)) } else { String::new() }),
+        )
     };
     sandbox.write(
         "common/variables.tf",
