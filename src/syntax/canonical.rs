@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::format::format_as;
 use super::lexer::{Kind, Lexer, Token};
-use super::{Attribute, Block, Body, Dialect, Edits, format, parse, quote};
+use super::{Attribute, Block, Body, Dialect, Edits, parse, quote};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::source::{Place, Source, Span};
 
@@ -25,7 +26,8 @@ pub fn canonical(name: &str, saved: &[u8], style: Style) -> Result<String, Vec<D
     if let Some(&at) = source.saved.invalid.first() {
         return refuse(Place::new(&source, Span::new(at, at + 3)), "this character is not UTF-8");
     }
-    let parsed = parse(&source, if style == Style::Current { Dialect::Current } else { Dialect::Legacy });
+    let dialect = if style == Style::Current { Dialect::Current } else { Dialect::Legacy };
+    let parsed = parse(&source, dialect);
     if !parsed.damaged.is_empty() || parsed.diagnostics.iter().any(Diagnostic::is_error) {
         return Err(parsed.diagnostics);
     }
@@ -34,9 +36,9 @@ pub fn canonical(name: &str, saved: &[u8], style: Style) -> Result<String, Vec<D
     if style == Style::Current {
         idioms.body(&parsed.body, false, true);
     }
-    let mut laid_out = format(&idioms.edits.apply(text, Span::new(0, text.len())));
+    let mut laid_out = format_as(&idioms.edits.apply(text, Span::new(0, text.len())), dialect);
     // The engines keep the blanks at the very end of a file, as spaces.
-    let last = Lexer::new(text, Dialect::Current).last().map_or(0, |token| token.end);
+    let last = Lexer::new(text, dialect).last().map_or(0, |token| token.end);
     laid_out.extend(std::iter::repeat_n(' ', text.len() - last));
     if !source.saved.crlf {
         return Ok(laid_out);

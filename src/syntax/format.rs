@@ -14,7 +14,11 @@ struct Line {
 }
 
 pub fn format(text: &str) -> String {
-    let tokens: Vec<Token> = Lexer::new(text, Dialect::Current).collect();
+    format_as(text, Dialect::Current)
+}
+
+pub(super) fn format_as(text: &str, dialect: Dialect) -> String {
+    let tokens: Vec<Token> = Lexer::new(text, dialect).collect();
     let mut open: Vec<isize> = Vec::new();
     let mut lines: Vec<Line> =
         tokens.split(|token| token.kind == Kind::Newline).map(|tokens| line(text, tokens, &mut open)).collect();

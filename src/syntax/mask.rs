@@ -92,6 +92,10 @@ struct Masker<'a> {
     frames: Vec<Frame>,
     top: Scope,
     previous: Token,
+    /// The `%{` whose keyword comes next.
+    directive: Option<Token>,
+    /// Each `%{ if` and `%{ for` that is not ended yet, with the number of frames around it.
+    directives: Vec<(Range<usize>, usize)>,
 }
 
 /// Masks the start of `text`. The result is as long as the part that was taken.
@@ -109,7 +113,17 @@ pub fn mask(
         Goal::Template => (Lexer::template(text, dialect), Scope::Template),
     };
     let previous = Token { kind: Kind::Newline, start: 0, end: 0 };
-    let mut masker = Masker { text, dialect, objects, out: Vec::new(), frames: Vec::new(), top, previous };
+    let mut masker = Masker {
+        text,
+        dialect,
+        objects,
+        out: Vec::new(),
+        frames: Vec::new(),
+        top,
+        previous,
+        directive: None,
+        directives: Vec::new(),
+    };
     let mut count = 0;
     while let Some(token) = lexer.next() {
         if masker.out.len() < token.end {
@@ -137,6 +151,7 @@ pub fn mask(
     match masker.frames.last() {
         Some(frame) => Err(masker.unclosed(frame.opener)),
         None => {
+            masker.directives_are_ended()?;
             masker.out.resize(text.len(), b' ');
             Ok(masker.out)
         }
@@ -181,6 +196,7 @@ impl Masker<'_> {
             }
             _ => {}
         }
+        self.follow_directives(token)?;
         let opens_block = matches!(self.scope(), Scope::Body(Item::Key));
         match *self.scope() {
             Scope::Body(item) => *self.scope() = Scope::Body(self.in_body(item, token)?),
@@ -225,6 +241,34 @@ impl Masker<'_> {
         let is_splat = self.previous.kind == Kind::Dot && token.kind == Kind::Operator;
         self.previous = if is_splat { Token { kind: Kind::Word, ..token } } else { token };
         Ok(())
+    }
+
+    /// The parser would read on past the end of the string, and report a fault far from its cause.
+    fn follow_directives(&mut self, token: Token) -> Result<(), Fault> {
+        match (token.kind, self.directive) {
+            (Kind::OpenSequence, _) if self.text.as_bytes()[token.start] == b'%' => self.directive = Some(token),
+            (Kind::CloseQuote | Kind::CloseHeredoc, _) => self.directives_are_ended()?,
+            (Kind::Newline, _) | (_, None) => {}
+            (_, Some(opener)) => {
+                self.directive = None;
+                let depth = self.frames.len() - 1;
+                match &self.text[token.range()] {
+                    "if" | "for" => self.directives.push((opener.start..token.end, depth)),
+                    "else" => {}
+                    // The parser reports any other word, and an end of the wrong kind.
+                    _ => _ = self.directives.pop_if(|(_, own)| *own == depth),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn directives_are_ended(&self) -> Result<(), Fault> {
+        let Some((start, _)) = self.directives.last().filter(|(_, depth)| *depth == self.frames.len()) else {
+            return Ok(());
+        };
+        let word = if self.text[start.clone()].ends_with("if") { "if" } else { "for" };
+        Err(Fault::new(start.clone(), format!("this `{word}` directive has no `%{{ end{word} }}`")))
     }
 
     fn stray(&self, token: Token) -> Fault {

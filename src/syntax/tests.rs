@@ -42,6 +42,21 @@ fn forms_that_hcl_edit_refuses_keep_their_references() {
 }
 
 #[test]
+fn a_directive_with_no_end_is_named() {
+    let message = |text| read(text, Dialect::Current).1.diagnostics.into_iter().next().map(|found| found.message);
+    assert_eq!(message("b {\na = \"%{if x}a\"\n}\n").unwrap(), "this `if` directive has no `%{ endif }`");
+    let nested = "a = <<T\n%{~ for x in y }%{ if x }${\"a\"}%{ else }%{\nendif }\nT\n";
+    assert_eq!(message(nested).unwrap(), "this `for` directive has no `%{ endfor }`");
+    assert_eq!(message(&nested.replace("\nT", "%{ endfor }\nT")), None);
+}
+
+#[test]
+fn formatting_for_terraform_0_11_takes_no_text_for_a_directive() {
+    let new = canonical("main.tf", b"a=\"%{ IP:client }  %{+YYYY}\"\n", Style::SpacingOnly).unwrap();
+    assert_eq!(new, "a = \"%{ IP:client }  %{+YYYY}\"\n");
+}
+
+#[test]
 fn a_string_keeps_the_text_that_masking_hides() {
     let (_, parsed) =
         read("b \"é l\" \"m\"{\n  a = { \"k y\" = \"v $ %\", n = \"\\\"\" , e = \"$${\" }\n}\n", Dialect::Current);
