@@ -48,7 +48,14 @@ pub fn collect<'r, 'a>(
 ) -> Copies {
     let location = environment.location();
     let project = location.project.unwrap_or(location.working);
-    let mut assets = Assets { loader, project, users_own, copies: Copies::default(), walked: FxHashMap::default() };
+    let mut assets = Assets {
+        loader,
+        project,
+        users_own,
+        copies: Copies::default(),
+        walked: FxHashMap::default(),
+        has_left_out: false,
+    };
     let copied = || tree.nodes().iter().filter(|node| !node.is_in_place);
     for (folder, stage) in copied().filter_map(|node| Some((node.folder?, node.stage))) {
         for file in &folder.files {
@@ -79,6 +86,8 @@ struct Assets<'s> {
     copies: Copies,
     /// The folders that are copied whole, each with the first stage that asked.
     walked: FxHashMap<PathBuf, usize>,
+    /// One of those holds a module, or a file that may not be copied.
+    has_left_out: bool,
 }
 
 impl Assets<'_> {
@@ -113,19 +122,23 @@ impl Assets<'_> {
             .unwrap_or_else(|| locate(word))
     }
 
-    /// The paths that only evaluating shows. They matter when they leave their module's folder.
+    /// The paths that only evaluating shows. They matter when they may name something that is not copied yet.
     fn evaluated(&mut self, root: Root, environment: &Environment) {
         let (location, asked) = (environment.location(), &environment.files.asked);
         let leaves_folder = |object: &Object| {
+            let source = object.call().and_then(|call| call.source);
+            let is_source = |argument: Argument| source.is_some_and(|it| std::ptr::eq(it.expr, argument.expr));
             let mut leaves = false;
-            object.each_argument(&mut |argument| leaves |= may_climb(argument));
+            object.each_argument(&mut |argument| leaves |= !is_source(argument) && may_climb(argument));
             leaves
         };
         let modules = || root.tree.nodes().iter().map(|node| node.module);
         let inputs_climb =
             root.inputs.iter().flat_map(|inputs| inputs.defaults.values()).any(|it| holds_dots(&it.value));
         let anything_climbs = inputs_climb || modules().flat_map(|module| &module.objects).any(leaves_folder);
-        if !anything_climbs {
+        // A listing finds a folder's Terraform files too.
+        let lists = |found: &Use| found.call().is_some_and(|call| functions::plain_name(&call.name) == "fileset");
+        if !anything_climbs && !self.has_left_out && !modules().flat_map(Module::uses).any(|(_, found)| lists(found)) {
             return;
         }
         let is_wanted = |object: &Object| {
@@ -146,7 +159,8 @@ impl Assets<'_> {
                 }
             }
         }
-        for (index, path) in asked.iter().enumerate() {
+        let users_own = self.users_own;
+        for (index, path) in asked.iter().enumerate().filter(|(_, path)| !users_own.contains(*path)) {
             let reader = readers.partition_point(|(first, _)| *first <= index).checked_sub(1).map(|at| &readers[at]);
             reader.into_iter().for_each(|(_, stage)| self.if_there(path, *stage));
         }
@@ -237,7 +251,10 @@ impl Assets<'_> {
         let mut wanted = Vec::new();
         while let Some(folder) = pending.pop() {
             let entries = match self.loader.list(&folder) {
-                Ok(entries) if folder != top && entries.iter().any(|entry| Role::of(&entry.name).is_some()) => continue,
+                Ok(entries) if folder != top && entries.iter().any(|entry| Role::of(&entry.name).is_some()) => {
+                    self.has_left_out = true;
+                    continue;
+                }
                 Ok(entries) => entries,
                 Err(error) => {
                     self.copies.faults.push((stage, self.loader.failure(&folder, error)));
@@ -248,6 +265,7 @@ impl Assets<'_> {
                 let path = folder.join(&entry.name);
                 let is_withheld = |path: &Path| is_private(self.loader, path) || self.users_own.contains(path);
                 if is_withheld(&path) || (entry.is_link && is_withheld(&real(&path))) {
+                    self.has_left_out = true;
                     continue;
                 }
                 match entry.kind {
@@ -322,7 +340,7 @@ impl Assets<'_> {
 /// Whether an expression has anything that can lead a path out of its folder.
 fn may_climb(argument: Argument) -> bool {
     let text = argument.text();
-    text.contains("dirname") || text.replace("...", "").contains("..")
+    text.contains("dirname") || text.split("...").any(|piece| piece.contains(".."))
 }
 
 fn holds_dots(value: &Value) -> bool {
@@ -339,10 +357,16 @@ fn each_string(value: &Value, visit: &mut impl FnMut(&str)) {
     inner.for_each(|element| each_string(&element.clone().marked(value.marks()), visit));
 }
 
-/// Whether an entry is something that a module's code might read, not configuration, litter or an engine's own file.
+/// Whether an entry is something that a module's code might read, not configuration or litter.
 fn is_content(entry: &Entry) -> bool {
-    let name = entry.name.as_str();
-    let is_litter = name.starts_with("..")
+    matches!(entry.kind, FileKind::File | FileKind::Folder)
+        && !is_litter(&entry.name)
+        && Role::of(&entry.name).is_none()
+}
+
+/// Whether an editor, an engine, git or a build leaves a file of this name behind.
+pub(super) fn is_litter(name: &str) -> bool {
+    name.starts_with("..")
         || name.starts_with(".#")
         || name.starts_with(".terraform")
         || name.ends_with('~')
@@ -351,8 +375,7 @@ fn is_content(entry: &Entry) -> bool {
         || matches!(
             name,
             ".git" | ".gitignore" | ".gitattributes" | ".DS_Store" | generated::LOCK | generated::IN_PLACE
-        );
-    matches!(entry.kind, FileKind::File | FileKind::Folder) && !is_litter && Role::of(name).is_none()
+        )
 }
 
 /// The text after each `${path.module}` of a template. Where more is interpolated into the path, it is the folder so far.

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::assets::is_litter;
 use crate::base::cache::Cache;
 use crate::base::diagnostic::Code;
 use crate::base::files::{self, FileKind};
@@ -327,7 +328,7 @@ impl Host for RootFiles<'_> {
                 listed += 1;
                 match entry.kind {
                     _ if listed > MAX_LISTED => return Lookup::NotKnownHere,
-                    _ if self.is_copied(marks) && is_private(self.loader, &path) => {}
+                    _ if self.is_copied(marks) && (is_litter(&entry.name) || is_private(self.loader, &path)) => {}
                     FileKind::File => found.push(files::relative(&path, &top)),
                     FileKind::Folder if depth.is_some_and(|depth| level >= depth) => {}
                     FileKind::Folder if entry.is_link => return Lookup::NotKnownHere,

@@ -111,9 +111,43 @@ fn a_module_that_uses_its_path_has_its_files_copied_but_no_secret_or_other_modul
 }
 
 #[test]
+fn reading_every_listed_file_copies_no_state_secret_or_litter() {
+    let project = Sandbox::project(WITH_FILES);
+    let code = r#"locals { sums = [for name in fileset(path.module, "**") : filemd5("${path.module}/${name}")] }"#;
+    project.write("library/a/main.tf", code);
+    project.run("app").succeeds();
+    assert_eq!(
+        Vec::from_iter(project.tree("blueprints/app/files").into_keys()),
+        ["a/.bashrc", "a/conf/site.conf", "a/inner/its.txt", "a/inner/main.tf", "a/main.tf", "a/run.sh"]
+    );
+}
+
+#[test]
+fn a_computed_path_into_another_module_gets_its_copy() {
+    let project = Sandbox::project(
+        r#"
+        //- recipes/app.hcl
+        stage "one" { modules = ["a"] }
+        //- library/a/main.tf
+        locals { a = file("${path.module}/${lower("PART")}/note.txt") }
+        //- library/a/part/main.tf
+        locals { b = 1 }
+        //- library/a/part/note.txt
+        note
+        "#,
+    );
+    project.run("app").succeeds();
+    assert_eq!(Vec::from_iter(project.tree("blueprints/app/files").into_keys()), ["a/part/note.txt"]);
+}
+
+#[test]
 fn code_that_names_an_ignored_file_is_an_error() {
     let project = Sandbox::project(WITH_FILES);
-    for code in [r#"file("${path.module}/id.pem")"#, r#""ssh -i ${path.module}/id.pem host""#] {
+    for code in [
+        r#"file("${path.module}/id.pem")"#,
+        r#""ssh -i ${path.module}/id.pem host""#,
+        r#"file("${path.module}/${lower("ID")}.pem")"#,
+    ] {
         project.write("library/a/main.tf", format!("locals {{ a = {code} }}"));
         assert_eq!(project.findings("build app"), ["error ignored-file library/a/main.tf:1"], "{code}");
     }
