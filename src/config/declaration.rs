@@ -1,10 +1,13 @@
 //! What each kind of block says, with its overrides merged in.
 
+use std::sync::OnceLock;
+
 use super::type_constraint::{InvalidType, TypeConstraint};
 use super::{Item, Unit, Use};
 use crate::addr::{Address, Target};
 use crate::base::source::Place;
 use crate::syntax::{Block, Expr};
+use crate::value::{Constraint, Value};
 
 /// An expression, and the file that it stands in.
 #[derive(Clone, Copy, Debug)]
@@ -89,12 +92,16 @@ impl<'a> Repetition<'a> {
 pub struct DeclaredType<'a> {
     pub written: Argument<'a>,
     pub constraint: Result<TypeConstraint<'a>, InvalidType>,
+    /// Kept for the evaluator.
+    pub evaluated: OnceLock<Result<Constraint, InvalidType>>,
 }
 
 #[derive(Debug)]
 pub struct Variable<'a> {
     pub declared_type: Option<DeclaredType<'a>>,
     pub default: Option<Argument<'a>>,
+    /// Kept for the evaluator.
+    pub converted_default: OnceLock<Option<Value>>,
     /// Terraform 0.11 may write a map's default as a block, which `default` does not hold.
     pub is_required: bool,
     pub description: &'a str,

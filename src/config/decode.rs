@@ -1,5 +1,7 @@
 //! Decodes an object's blocks into a [`Declaration`]. What is malformed is passed over here, and reported by a rule.
 
+use std::sync::OnceLock;
+
 use super::declaration::*;
 use super::type_constraint::TypeConstraint;
 use super::{Form, Item, Layers, Unit};
@@ -66,9 +68,11 @@ fn flag(layers: Layers, name: &str, unclear: bool) -> Option<bool> {
 }
 
 fn declared_type<'a>(layers: Layers<'_, 'a>, engine: Engine) -> Option<DeclaredType<'a>> {
-    layers
-        .argument("type")
-        .map(|written| DeclaredType { written, constraint: TypeConstraint::parse(written.expr, engine) })
+    layers.argument("type").map(|written| DeclaredType {
+        written,
+        constraint: TypeConstraint::parse(written.expr, engine),
+        evaluated: OnceLock::new(),
+    })
 }
 
 fn conditions<'a>(blocks: impl Iterator<Item = (Unit<'a>, &'a Block)>) -> Vec<Condition<'a>> {
@@ -83,6 +87,7 @@ fn variable<'a>(layers: Layers<'_, 'a>, engine: Engine) -> Variable<'a> {
     Variable {
         declared_type: declared_type(layers, engine),
         default: layers.argument("default"),
+        converted_default: OnceLock::new(),
         is_required: !layers.sets("default"),
         description: layers.argument("description").and_then(|text| text.expr.as_str()).unwrap_or_default(),
         sensitive: flag(layers, "sensitive", false) == Some(true),

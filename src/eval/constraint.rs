@@ -1,119 +1,44 @@
-//! Fitting a value to a type constraint: the defaults of optional attributes, then conversion.
+//! Type constraints and defaults of variables. They are constant, so each is evaluated once.
 
-use std::collections::BTreeMap;
-
-use smol_str::SmolStr;
+use std::sync::LazyLock;
 
 use super::constant;
 use crate::base::Engine;
-use crate::config::{InvalidType, TypeConstraint};
-use crate::value::{Mismatch, Type, Value, convert, unify};
+use crate::config::{DeclaredType, InvalidType, TypeConstraint, Variable};
+use crate::value::{Constraint, Type, Value};
 
-pub struct Constraint {
-    ty: Type,
-    /// In the order of [`Type::parts`]. Empty if there is no default anywhere inside.
-    parts: Vec<Self>,
-    /// That of an optional attribute, with the defaults inside it filled in.
-    default: Option<Value>,
+static ANY: LazyLock<Constraint> = LazyLock::new(|| Constraint::new(Type::Dynamic, Vec::new()));
+
+/// Evaluates the defaults of its optional attributes.
+pub fn evaluated(written: &TypeConstraint, engine: Engine) -> Result<Constraint, InvalidType> {
+    let parts = written.parts.iter().map(|part| evaluated(part, engine)).collect::<Result<_, _>>()?;
+    let constraint = Constraint::new(written.ty.clone(), parts);
+    let Some(expr) = written.default else { return Ok(constraint) };
+    let (value, faults) = constant(expr, engine);
+    if let Some(fault) = faults.into_iter().find(|fault| fault.is_certain) {
+        let message = fault.message.replacen("{subject}", "this value", 1);
+        return Err(InvalidType { span: fault.span, message, help: fault.help.into_iter().next() });
+    }
+    constraint
+        .with_default(&value)
+        .map_err(|why| InvalidType::new(expr, format!("this default does not fit its type: {why}")))
 }
 
-impl Constraint {
-    pub fn new(written: &TypeConstraint, engine: Engine) -> Result<Self, InvalidType> {
-        let mut parts: Vec<Self> =
-            written.parts.iter().map(|part| Self::new(part, engine)).collect::<Result<_, _>>()?;
-        if parts.iter().all(|part| part.default.is_none() && part.parts.is_empty()) {
-            parts.clear();
-        }
-        let constraint = Self { ty: written.ty.clone(), parts, default: None };
-        let Some(expr) = written.default else { return Ok(constraint) };
-        let (value, faults) = constant(expr, engine);
-        if let Some(fault) = faults.into_iter().find(|fault| fault.is_certain) {
-            let message = fault.message.replacen("{subject}", "this value", 1);
-            return Err(InvalidType { span: fault.span, message, help: fault.help.into_iter().next() });
-        }
-        let value = convert(&value, &constraint.ty)
-            .map_err(|why| InvalidType::new(expr, format!("this default does not fit its type: {why}")))?;
-        Ok(Self { default: Some(constraint.with_defaults(&value)), ..constraint })
-    }
-
-    /// The type of what fits it.
-    pub fn ty(&self) -> Type {
-        self.ty.without_optional()
-    }
-
-    pub fn apply(&self, value: &Value) -> Result<Value, Mismatch> {
-        self.convert(&self.with_defaults(value))
-    }
-
-    pub(super) fn convert(&self, value: &Value) -> Result<Value, Mismatch> {
-        convert(value, &self.ty)
-    }
-
-    /// What does not have the shape of the type is left for conversion to refuse.
-    pub(super) fn with_defaults(&self, value: &Value) -> Value {
-        if self.parts.is_empty() || (value.known_length() == Some(0) && !matches!(self.ty, Type::Object(_))) {
-            return value.clone();
-        }
-        let filled = match (value.as_sequence(), value.as_mapping()) {
-            (Some(items), _) if self.ty.is_sequence() => self.sequence(&value.ty(), items),
-            (_, Some(items)) if self.ty.is_mapping() => self.mapping(&value.ty(), items),
-            _ => return value.clone(),
-        };
-        filled.marked(value.marks())
-    }
-
-    fn sequence(&self, from: &Type, items: &[Value]) -> Value {
-        let part = |index: usize| self.parts.get(if self.ty.element().is_some() { 0 } else { index });
-        let filled = |(index, item): (usize, &Value)| part(index).map_or(item.clone(), |part| part.with_defaults(item));
-        let items: Vec<Value> = items.iter().enumerate().map(filled).collect();
-        match (from, from.element().and_then(|_| unified(&items))) {
-            (Type::Set(_), Some((element, items))) => Value::set(element, items),
-            (_, Some((element, items))) => Value::list(element, items),
-            (_, None) => Value::tuple(items),
-        }
-    }
-
-    fn mapping(&self, from: &Type, items: &BTreeMap<SmolStr, Value>) -> Value {
-        let mut items = items.clone();
-        match &self.ty {
-            Type::Object(object) => {
-                for (name, part) in object.attributes.keys().zip(&self.parts) {
-                    let attribute = part.attribute(items.get(name));
-                    items.extend(attribute.map(|attribute| (name.clone(), attribute)));
-                }
-            }
-            _ => items.values_mut().for_each(|item| *item = self.parts[0].with_defaults(item)),
-        }
-        match from.element().and_then(|_| unified(&items.values().cloned().collect::<Vec<_>>())) {
-            Some((element, values)) => Value::map(element, items.into_keys().zip(values).collect()),
-            None => Value::object(items),
-        }
-    }
-
-    fn attribute(&self, given: Option<&Value>) -> Option<Value> {
-        let (Some(given), Some(default)) = (given, &self.default) else {
-            return given.map(|given| self.with_defaults(given)).or_else(|| self.default.clone());
-        };
-        if given.is_null() {
-            return Some(default.clone().marked(given.marks().control()));
-        }
-        let value = match given.cause().filter(|cause| cause.is_known_to_engine() && !given.is_never_null()) {
-            // If it turns out null, the default takes its place, whatever else we know of it.
-            Some(cause) if given.ty() == default.ty() => given.replaced_by_unknown(given.ty(), cause),
-            Some(cause) => given.replaced_by_unknown(Type::Dynamic, cause),
-            None => self.with_defaults(given),
-        };
-        Some(if default.is_null() { value } else { value.not_null() })
-    }
+/// That of a `type` argument. Without one, anything fits.
+pub fn constraint_of<'d>(
+    declared: Option<&'d DeclaredType>,
+    engine: Engine,
+) -> Result<&'d Constraint, &'d InvalidType> {
+    let Some(declared) = declared else { return Ok(&ANY) };
+    let written = declared.constraint.as_ref()?;
+    declared.evaluated.get_or_init(|| evaluated(written, engine)).as_ref()
 }
 
-/// The items in one type, if they have one.
-fn unified(items: &[Value]) -> Option<(Type, Vec<Value>)> {
-    let types: Vec<Type> = items.iter().map(Value::ty).collect();
-    if items.iter().any(Value::has_open_type) && types.windows(2).any(|pair| pair[0] != pair[1]) {
-        return None;
-    }
-    let ty = unify(&types)?;
-    let items: Vec<Value> = items.iter().map(|item| convert(item, &ty).ok()).collect::<Option<_>>()?;
-    Some((Value::common_type(&items)?, items))
+/// A variable's default, converted to its type. `None` when it has none, or when either is at fault.
+pub fn default_of<'v>(variable: &'v Variable, engine: Engine) -> Option<&'v Value> {
+    let convert = || {
+        let (value, faults) = constant(variable.default?.expr, engine);
+        constraint_of(variable.declared_type.as_ref(), engine).ok().filter(|_| faults.is_empty())?.apply(&value).ok()
+    };
+    variable.converted_default.get_or_init(convert).as_ref()
 }

@@ -12,9 +12,11 @@ pub mod scope;
 mod template;
 #[cfg(test)]
 mod tests;
+#[cfg(any(test, fuzzing))]
+pub mod trial;
 
 pub use budget::Budget;
-pub use constraint::Constraint;
+pub use constraint::{constraint_of, default_of};
 pub use expr::{Evaluator, constant};
 pub use fault::Fault;
 pub use scope::{Host, Lookup, Scope};

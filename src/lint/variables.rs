@@ -6,9 +6,9 @@ use crate::base::Engine;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::source::Place;
 use crate::config::{Argument, DeclaredType, InvalidType, Object};
-use crate::eval::root::{constraint_of, misfit};
-use crate::eval::{Constraint, constant};
-use crate::value::Value;
+use crate::eval::root::misfit;
+use crate::eval::{constant, constraint_of, default_of};
+use crate::value::{Constraint, Value};
 
 const RESERVED_NAMES: [&str; 8] =
     ["source", "version", "count", "for_each", "providers", "depends_on", "lifecycle", "locals"];
@@ -26,9 +26,10 @@ pub fn check(context: &Context, findings: &mut Findings) {
             let message = format!("no variable may be called `{name}`, since that has a meaning in a `module` block");
             fail(Diagnostic::error(Code::InvalidBlock, object.place(), message));
         }
+        let has_sound_default = || default_of(variable, engine).is_some_and(|it| variable.nullable || !it.is_null());
         match (constraint(variable.declared_type.as_ref(), engine), variable.default) {
             (Err(invalid), _) => fail(invalid),
-            (Ok(constraint), Some(default)) if !context.is_legacy() => {
+            (Ok(constraint), Some(default)) if !context.is_legacy() && !has_sound_default() => {
                 let place = || if variable.is_secret() { default.place().without_text() } else { default.place() };
                 match constant_value(default, engine, place) {
                     Ok(value) if value.is_null() && !variable.nullable => {
@@ -47,10 +48,10 @@ pub fn check(context: &Context, findings: &mut Findings) {
     }
 }
 
-fn constraint(declared: Option<&DeclaredType>, engine: Engine) -> Result<Constraint, Diagnostic> {
+fn constraint<'d>(declared: Option<&'d DeclaredType>, engine: Engine) -> Result<&'d Constraint, Diagnostic> {
     constraint_of(declared, engine).map_err(|InvalidType { span, message, help }| {
-        let place = declared.map_or_else(|| Place::path(""), |declared| declared.written.unit.place(span));
-        Diagnostic::error(Code::InvalidType, place, message).help_if(help)
+        let place = declared.map_or_else(|| Place::path(""), |declared| declared.written.unit.place(*span));
+        Diagnostic::error(Code::InvalidType, place, message.clone()).help_if(help.clone())
     })
 }
 

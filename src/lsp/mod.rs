@@ -28,11 +28,13 @@ mod transport;
 mod uri;
 mod view;
 
+use std::mem::ManuallyDrop;
 use std::sync::mpsc;
 
 use anyhow::{Context, Result};
 
 use crate::check::Options;
+pub(crate) use server::Server;
 
 /// Serves standard input until it ends or the client says `exit`. Tells whether the client shut the server down first.
 pub fn serve(options: Options) -> Result<bool> {
@@ -48,5 +50,7 @@ pub fn serve(options: Options) -> Result<bool> {
         let place = panic.location().map_or_else(String::new, |place| format!(" at {place}"));
         _ = std::io::Write::write_all(&mut std::io::stderr(), format!("assemble: internal error{place}\n").as_bytes());
     }));
-    server::Server::new(options, &mut std::io::stdout()).run(&messages).context("cannot write to the editor")
+    let mut output = std::io::stdout();
+    // The process is about to end, and freeing a large project would hold the editor up.
+    ManuallyDrop::new(Server::new(options, &mut output)).run(&messages).context("cannot write to the editor")
 }

@@ -94,7 +94,7 @@ impl<'o> Server<'o> {
     }
 
     /// Tells whether the client shut the server down before it left.
-    pub fn run(mut self, messages: &Receiver<Result<Message, Malformed>>) -> io::Result<bool> {
+    pub fn run(&mut self, messages: &Receiver<Result<Message, Malformed>>) -> io::Result<bool> {
         loop {
             let wait =
                 if self.has_work() { Duration::ZERO } else { self.next_look.saturating_duration_since(Instant::now()) };
@@ -112,8 +112,6 @@ impl<'o> Server<'o> {
                 self.session.areas.iter_mut().for_each(|area| area.free_retired());
             }
         }
-        // The process is about to end, and freeing a large project would hold the editor up.
-        std::mem::forget(self.session);
         Ok(self.phase == Phase::ShutDown)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use similar::{ChangeTag, TextDiff};
+use similar::ChangeTag;
 
 use super::Preview;
 use super::notation::key;
@@ -12,6 +12,7 @@ use crate::base::diagnostic::counted;
 use crate::eval::root::datum::{Datum, Fields};
 use crate::eval::root::derivation::Derivation;
 use crate::eval::root::sketch::Sketched;
+use crate::report::diff;
 use crate::report::human::printable;
 
 /// In the order in which they are shown.
@@ -345,9 +346,7 @@ impl<'p> Sides<'p> {
                 if old.trim_end().contains('\n') || new.trim_end().contains('\n') =>
             {
                 *out += &format!("    ~ {path}:\n");
-                for change in
-                    TextDiff::from_lines(old, new).iter_all_changes().filter(|it| it.tag() != ChangeTag::Equal)
-                {
+                for change in diff::lines(old, new).iter_all_changes().filter(|it| it.tag() != ChangeTag::Equal) {
                     *out += &format!("        {} {}\n", change.tag(), printable(change.value().trim_end_matches('\n')));
                 }
             }

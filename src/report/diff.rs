@@ -22,7 +22,7 @@ pub fn render(path: &str, old: Option<&[u8]>, new: Option<&[u8]>) -> String {
         return format!("Binary files {from} and {to} differ\n");
     };
     let mut out = format!("{BOLD}--- {from}{BOLD:#}\n{BOLD}+++ {to}{BOLD:#}\n");
-    let hunks = TextDiff::configure().timeout(PATIENCE).diff_lines(old, new).unified_diff().to_string();
+    let hunks = lines(old, new).unified_diff().to_string();
     for line in hunks.split_terminator('\n') {
         let style = match line.chars().next() {
             Some('+') => AnsiColor::Green.on_default(),
@@ -45,4 +45,8 @@ pub fn of_mode(path: &str, executable: bool) -> String {
 fn as_text(content: Option<&[u8]>) -> Option<&str> {
     let is_plain = |text: &&str| !text.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\r' | '\t'));
     str::from_utf8(content.unwrap_or_default()).ok().filter(is_plain)
+}
+
+pub fn lines<'t>(old: &'t str, new: &'t str) -> TextDiff<'t, 't, 't, str> {
+    TextDiff::configure().timeout(PATIENCE).diff_lines(old, new)
 }

@@ -19,7 +19,7 @@ mod schedule;
 #[cfg(test)]
 mod simulation;
 mod steps;
-mod work;
+pub mod work;
 
 use std::time::Duration;
 

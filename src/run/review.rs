@@ -101,11 +101,15 @@ fn objects(plan: &Plan) -> impl Iterator<Item = &ResourceChange> {
 impl Review {
     pub fn of(outline: &Outline, outlook: &Outlook) -> Self {
         let steps = outlook.stages.iter().flat_map(|stage| &stage.steps);
-        let outputs = outlook.plan.changed_outputs();
+        let steps = steps.map(|index| (outline.steps[*index].name.clone(), None)).collect();
+        Self { steps, ..Self::of_plan(&outlook.plan) }
+    }
+
+    pub fn of_plan(plan: &Plan) -> Self {
         Self {
-            changes: objects(&outlook.plan).map(|it| (it.name(), Shown::of(action(it), &it.change))).collect(),
-            outputs: outputs.map(|(name, it)| (name.clone(), Shown::of(String::new(), it))).collect(),
-            steps: steps.map(|index| (outline.steps[*index].name.clone(), None)).collect(),
+            changes: objects(plan).map(|it| (it.name(), Shown::of(action(it), &it.change))).collect(),
+            outputs: plan.changed_outputs().map(|(name, it)| (name.clone(), Shown::of(String::new(), it))).collect(),
+            steps: BTreeMap::new(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Values and their types, as the engines have them. It knows no syntax.
 
+mod constraint;
 mod convert;
 mod display;
 mod equality;
@@ -18,6 +19,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use smol_str::SmolStr;
 use unicode_normalization::UnicodeNormalization;
 
+pub use constraint::Constraint;
 pub use convert::{blurred, convert};
 pub use display::go_quoted;
 pub use marks::Marks;

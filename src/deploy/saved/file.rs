@@ -49,9 +49,12 @@ pub struct EnginePlan {
 
 impl SavedPlan {
     pub fn read(path: &Path) -> Result<Self> {
-        let name = path.display();
-        let bytes = fs::read(path).with_context(|| format!("cannot read `{name}`"))?;
-        let text = String::from_utf8_lossy(&bytes);
+        let name = path.display().to_string();
+        Self::decode(&name, &fs::read(path).with_context(|| format!("cannot read `{name}`"))?)
+    }
+
+    pub fn decode(name: &str, bytes: &[u8]) -> Result<Self> {
+        let text = String::from_utf8_lossy(bytes);
         let (head, body) = text.split_once('\n').unwrap_or((&text, ""));
         let mut words = head.split_whitespace();
         ensure!(words.next() == Some(FORMAT), "`{name}` is not a plan that `assemble plan --out` saved");
@@ -78,9 +81,12 @@ impl SavedPlan {
         Ok(())
     }
 
-    pub fn write(&self, path: &Path) -> Result<()> {
+    pub fn encode(&self) -> Result<String> {
         let body = serde_json::to_string(self)?;
-        let text = format!("{FORMAT} {VERSION} {}\n{body}\n", digest(body.as_bytes()));
-        write_atomically(&std::path::absolute(path)?, text.as_bytes(), 0o600)
+        Ok(format!("{FORMAT} {VERSION} {}\n{body}\n", digest(body.as_bytes())))
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        write_atomically(&std::path::absolute(path)?, self.encode()?.as_bytes(), 0o600)
     }
 }

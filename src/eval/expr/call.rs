@@ -7,9 +7,9 @@ use crate::base::source::Span;
 use crate::config::{InvalidType, TypeConstraint};
 use crate::eval::budget::STEP;
 use crate::eval::functions::{self, Context, Function, Refusal};
-use crate::eval::{Constraint, Fault, Host};
+use crate::eval::{Fault, Host, constraint};
 use crate::syntax::{Call, Expr};
-use crate::value::{Cause, Marks, Mismatch, Type, Value};
+use crate::value::{Cause, Constraint, Marks, Mismatch, Type, Value};
 
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, call: &Call, span: Span) -> Value {
@@ -128,7 +128,8 @@ impl Evaluator<'_> {
 
     fn convert(&mut self, expr: &Expr, ty: &Expr) -> Value {
         let (value, has_failed) = self.watched(|this| this.evaluate(expr));
-        let constraint = TypeConstraint::parse_strictly(ty).and_then(|written| Constraint::new(&written, self.engine));
+        let constraint =
+            TypeConstraint::parse_strictly(ty).and_then(|written| constraint::evaluated(&written, self.engine));
         let constraint = match constraint {
             Ok(_) if has_failed => return Value::dynamic(Cause::FAILED).marked(provenance([&value])),
             Ok(constraint) => constraint,

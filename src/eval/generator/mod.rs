@@ -5,17 +5,16 @@
 
 mod grammar;
 mod tests;
-pub mod world;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 use fastrand::Rng;
 
+use super::trial::parse;
 use crate::base::Engine;
 use crate::syntax::{self, Expr, Step};
 use grammar::{Alternative, GRAMMAR, Piece, SAME_SORT};
-pub use world::World;
 
 /// Out of a hundred operands.
 const NOISY: u8 = 9;
@@ -34,7 +33,7 @@ impl Sample {
         parse(&self.text)
     }
 
-    /// The names that it reads from the [`World`], such as `local.list`.
+    /// The names that it reads from the [world](super::trial::World), such as `local.list`.
     pub fn inputs(&self) -> BTreeSet<String> {
         let mut names = BTreeSet::new();
         self.parse().each_node(&mut |node| {
@@ -50,10 +49,6 @@ impl Sample {
         let text = &self.text;
         self.parts.iter().map(move |at| (&text[at.clone()], format!("{}{name}{}", &text[..at.start], &text[at.end..])))
     }
-}
-
-pub fn parse(text: &str) -> Expr {
-    syntax::parse_expression(text, &|offset| offset).unwrap_or_else(|error| panic!("{error:?} in {text}"))
 }
 
 /// An endless iterator of samples. The same seed and settings give the same ones.

@@ -1,8 +1,9 @@
 use std::collections::BTreeSet;
 
-use super::{Generator, World};
+use super::Generator;
 use crate::base::Engine;
 use crate::eval::functions;
+use crate::eval::trial::World;
 use crate::syntax::ExprKind;
 use crate::value::Value;
 

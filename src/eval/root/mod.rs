@@ -43,7 +43,7 @@ use outcome::{Finding, Outcome, Reach};
 pub use outcome::{MAY_BE_MADE, NEVER_PLANNED, Presence, RESTS_ON_DEFAULT, Wait};
 pub use published::{Producers, Published, REMOTE_STATE};
 pub use survey::{Defaults, PathUse, early, survey, visit_instances};
-pub use variables::{Entries, constraint_of, misfit};
+pub use variables::{Entries, misfit};
 use walk::{Pass, Walk};
 
 /// What a root module's evaluation may ask of the world around it.

@@ -1,10 +1,10 @@
 //! The value of an output, and what may not reach one.
 
 use super::site::Site;
-use super::variables::constraint_of;
 use super::walk::{not_known, provenance};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::config::Output;
+use crate::eval::constraint_of;
 use crate::value::{Marks, Value};
 
 impl<'e> Site<'_, 'e> {

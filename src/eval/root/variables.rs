@@ -1,7 +1,6 @@
 //! The value of a variable: where it comes from, its conversion, and its validations.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 use smol_str::SmolStr;
 
@@ -9,13 +8,12 @@ use super::site::Site;
 use super::walk::{Pass, not_known, provenance};
 use super::{Given, ValueSource};
 use crate::addr::Kind;
-use crate::base::Engine;
 use crate::base::diagnostic::{Code, Diagnostic, Note};
 use crate::base::source::{Place, Source, Span};
-use crate::config::{Argument, DeclaredType, InvalidType, Object, TypeConstraint, Unit, Variable};
-use crate::eval::{Constraint, constant};
+use crate::config::{Argument, Object, Unit, Variable};
+use crate::eval::{constraint_of, default_of};
 use crate::syntax::Expr;
-use crate::value::{Cause, Marks, Value};
+use crate::value::{Cause, Constraint, Marks, Value};
 
 /// Where the parts of a value stand in its file, if it has several lines.
 #[derive(Clone, Debug, Default)]
@@ -78,15 +76,6 @@ impl Origin<'_> {
     }
 }
 
-/// A `type` argument with its defaults evaluated. Without one, anything fits.
-pub fn constraint_of(declared: Option<&DeclaredType>, engine: Engine) -> Result<Constraint, InvalidType> {
-    match declared.map(|declared| &declared.constraint) {
-        Some(Err(invalid)) => Err(invalid.clone()),
-        Some(Ok(written)) => Constraint::new(written, engine),
-        None => Constraint::new(&TypeConstraint::any(), engine),
-    }
-}
-
 /// The error for a value that a variable does not take. `what` says where it comes from.
 pub fn misfit(variable: &Object, place: Place, what: &str, why: impl std::fmt::Display) -> Diagnostic {
     let diagnostic =
@@ -97,17 +86,15 @@ pub fn misfit(variable: &Object, place: Place, what: &str, why: impl std::fmt::D
     }
 }
 
-/// What all instances of a variable share.
-pub struct Prepared {
+/// A variable's type.
+struct Typed<'e> {
     /// Absent when the type is invalid, which is a rule's to report.
-    constraint: Option<Constraint>,
-    /// Converted. Unknown when it is at fault.
-    default: Option<Value>,
+    constraint: Option<&'e Constraint>,
 }
 
-impl Prepared {
+impl Typed<'_> {
     fn unknown(&self) -> Value {
-        self.constraint.as_ref().map_or_else(not_known, |it| Value::unknown(it.ty(), Cause::NOT_KNOWN))
+        self.constraint.map_or_else(not_known, |it| Value::unknown(it.ty(), Cause::NOT_KNOWN))
     }
 }
 
@@ -119,35 +106,23 @@ pub struct Passed<'s, 'w, 'e> {
 }
 
 impl<'w, 'e> Site<'w, 'e> {
-    fn prepared(&self, variable: &Variable) -> Rc<Prepared> {
-        let mut known = self.walk.variables.borrow_mut();
-        Rc::clone(known.entry(std::ptr::from_ref(variable).cast()).or_insert_with(|| {
-            let constraint = constraint_of(variable.declared_type.as_ref(), self.engine()).ok();
-            let default = variable.default.filter(|_| !self.is_validating()).map(|default| {
-                let (value, faults) = constant(default.expr, self.engine());
-                constraint
-                    .as_ref()
-                    .filter(|_| faults.is_empty())
-                    .and_then(|it| it.apply(&value).ok())
-                    .unwrap_or_else(not_known)
-            });
-            Rc::new(Prepared { constraint, default })
-        }))
+    fn typed(&self, variable: &'e Variable) -> Typed<'e> {
+        Typed { constraint: constraint_of(variable.declared_type.as_ref(), self.engine()).ok() }
     }
 
     pub fn variable(&self, variable: &'e Variable<'e>) -> Value {
         let (module, name) = (self.instance.node.module, self.object.address.name);
-        let prepared = self.prepared(variable);
+        let typed = self.typed(variable);
         if let Some(position) = module.position(self.object.address.with_kind(Kind::Input))
             && let Some(argument) = module.objects[position].value()
         {
             let (by, value) = (self.walk.site(self.instance, position), self.walk.value(self.instance, position));
             let value = self.receive(variable, Passed { by: &by, argument, value });
-            return if self.is_validating() { self.marked(variable, prepared.unknown()) } else { value };
+            return if self.is_validating() { self.marked(variable, typed.unknown()) } else { value };
         }
         let value = match &self.instance.caller {
-            _ if self.is_validating() => prepared.unknown(),
-            None => self.of_root(variable, &prepared),
+            _ if self.is_validating() => typed.unknown(),
+            None => self.of_root(variable, &typed),
             Some(caller) => {
                 let by =
                     self.walk.site(self.walk.instance(caller.instance), caller.position).with_key(caller.key.clone());
@@ -155,22 +130,23 @@ impl<'w, 'e> Site<'w, 'e> {
                     Some(Some(argument)) => {
                         return self.receive(variable, Passed { by: &by, argument, value: by.evaluate(argument) });
                     }
-                    Some(None) => prepared.unknown(),
-                    None => self.default(variable, &prepared),
+                    Some(None) => typed.unknown(),
+                    None => self.default(variable, &typed),
                 }
             }
         };
-        self.validated(variable, &prepared, value, None)
+        self.validated(variable, &typed, value, None)
     }
 
-    fn default(&self, variable: &'e Variable<'e>, prepared: &Prepared) -> Value {
-        let (Some(value), Some(written)) = (&prepared.default, variable.default) else { return prepared.unknown() };
-        value.clone().marked(self.walk.mark_origin(Origin::Default(self.object.address.name, written)))
+    fn default(&self, variable: &'e Variable<'e>, typed: &Typed) -> Value {
+        let Some(written) = variable.default.filter(|_| !self.is_validating()) else { return typed.unknown() };
+        let value = default_of(variable, self.engine()).cloned().unwrap_or_else(not_known);
+        value.marked(self.walk.mark_origin(Origin::Default(self.object.address.name, written)))
     }
 
-    fn of_root(&self, variable: &'e Variable<'e>, prepared: &Prepared) -> Value {
+    fn of_root(&self, variable: &'e Variable<'e>, typed: &Typed) -> Value {
         let Some(inputs) = self.walk.root.inputs.filter(|inputs| !inputs.are_in_doubt) else {
-            return prepared.unknown();
+            return typed.unknown();
         };
         let name = self.object.address.name;
         let mut marks = Marks::NONE;
@@ -178,9 +154,9 @@ impl<'w, 'e> Site<'w, 'e> {
         for given in [&inputs.given, &inputs.defaults].into_iter().filter_map(|values| values.get(name)) {
             let own = self.walk.mark_origin(Origin::Given(name, given)) | provenance(&given.value);
             if variable.nullable || !given.value.is_null() {
-                let converted = prepared.constraint.as_ref().and_then(|constraint| constraint.apply(&given.value).ok());
+                let converted = typed.constraint.and_then(|constraint| constraint.apply(&given.value).ok());
                 let is_settled = |value: &Value| variable.nullable || value.is_known() || variable.is_required;
-                let value = converted.filter(is_settled).unwrap_or_else(|| prepared.unknown());
+                let value = converted.filter(is_settled).unwrap_or_else(|| typed.unknown());
                 let value = match &given.source {
                     ValueSource::File(file, entries) => self.with_entries(value, file, entries),
                     _ => value,
@@ -189,20 +165,20 @@ impl<'w, 'e> Site<'w, 'e> {
             }
             marks = own;
         }
-        let is_trusted = prepared.default.is_some() && (inputs.are_final || self.walk.assumes());
+        let is_trusted = variable.default.is_some() && (inputs.are_final || self.walk.assumes());
         let lacking =
-            || Value::unknown(prepared.unknown().ty(), self.walk.because(|| format!("give `var.{name}` a value")));
-        if is_trusted { self.default(variable, prepared) } else { lacking() }.marked(marks)
+            || Value::unknown(typed.unknown().ty(), self.walk.because(|| format!("give `var.{name}` a value")));
+        if is_trusted { self.default(variable, typed) } else { lacking() }.marked(marks)
     }
 
     /// Converts and validates what a module call or an input hands to this variable.
     pub fn receive(&self, variable: &'e Variable<'e>, passed: Passed<'_, 'w, 'e>) -> Value {
-        let (prepared, Passed { by, argument, value }) = (self.prepared(variable), &passed);
+        let (typed, Passed { by, argument, value }) = (self.typed(variable), &passed);
         let is_input = by.object.address.kind == Kind::Input;
         let what = if is_input { "input" } else { "argument" };
         let refuse = |why: &dyn std::fmt::Display| {
             by.refuse(*argument, Code::InvalidValue, value.deep_marks(), |place| misfit(self.object, place, what, why));
-            self.marked(variable, prepared.unknown())
+            self.marked(variable, typed.unknown())
         };
         if value.deep_marks().contains(Marks::EPHEMERAL) && !variable.ephemeral && !is_input {
             let message = format!("this value is ephemeral, and `{}` of the child is not", self.object.address);
@@ -213,34 +189,34 @@ impl<'w, 'e> Site<'w, 'e> {
                 message,
                 Some("declare it with `ephemeral = true`"),
             );
-            return self.marked(variable, prepared.unknown());
+            return self.marked(variable, typed.unknown());
         }
-        let converted = match prepared.constraint.as_ref().map(|constraint| constraint.apply(value)) {
+        let converted = match typed.constraint.map(|constraint| constraint.apply(value)) {
             Some(Err(why)) => return refuse(&why),
             Some(Ok(converted)) if variable.nullable => converted,
             Some(Ok(converted)) if converted.is_null() && variable.is_required => {
                 return refuse(&"it is null, but `nullable` is false and there is no default");
             }
-            Some(Ok(converted)) if converted.is_null() => self.default(variable, &prepared).marked(provenance(value)),
+            Some(Ok(converted)) if converted.is_null() => self.default(variable, &typed).marked(provenance(value)),
             // An unknown may turn out to be null, and so the default, of which its refinements do not hold.
             Some(Ok(converted)) if !converted.is_known() && !converted.is_never_null() => {
                 let cause = converted.cause().unwrap_or(Cause::NOT_KNOWN);
-                Value::unknown(prepared.unknown().ty(), cause).marked(provenance(value))
+                Value::unknown(typed.unknown().ty(), cause).marked(provenance(value))
             }
             Some(Ok(converted)) => converted,
-            None => prepared.unknown().marked(provenance(value)),
+            None => typed.unknown().marked(provenance(value)),
         };
         let has_origin = converted.deep_marks().origin_id().is_some();
         let origin = || self.walk.mark_origin(Origin::Passed(self.object.address.name, *argument));
         let converted = if has_origin { converted } else { converted.marked(origin()) };
-        self.validated(variable, &prepared, converted, Some(&passed))
+        self.validated(variable, &typed, converted, Some(&passed))
     }
 
     /// A value that fails a validation becomes unknown, as an engine goes no further with it.
     fn validated(
         &self,
         variable: &'e Variable<'e>,
-        prepared: &Prepared,
+        typed: &Typed,
         value: Value,
         passed: Option<&Passed<'_, 'w, 'e>>,
     ) -> Value {
@@ -251,7 +227,7 @@ impl<'w, 'e> Site<'w, 'e> {
             return value;
         }
         let is_valid = self.with_own(value.clone()).validations(&variable.validations, passed);
-        if is_valid { value } else { self.marked(variable, prepared.unknown().marked(provenance(&value))) }
+        if is_valid { value } else { self.marked(variable, typed.unknown().marked(provenance(&value))) }
     }
 
     fn marked(&self, variable: &Variable, value: Value) -> Value {

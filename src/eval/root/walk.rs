@@ -12,7 +12,7 @@ use super::made_files::Written;
 use super::outcome::Outcome;
 use super::secrets::Secret;
 use super::site::Site;
-use super::variables::{Origin, Prepared};
+use super::variables::Origin;
 use crate::addr::Kind;
 use crate::config::{Declaration, Node, NodeId, Object, Unit};
 use crate::eval::Budget;
@@ -111,8 +111,6 @@ pub struct Walk<'e> {
     pub secrets: RefCell<(Vec<Secret<'e>>, SecretIds<'e>)>,
     /// The files that resources write. They are looked for when a stage first reads one.
     pub written: OnceCell<Vec<Written>>,
-    /// By the address of the variable in memory.
-    pub variables: RefCell<FxHashMap<*const (), std::rc::Rc<Prepared>>>,
     /// The type of a member's values, and the one that its argument is converted to.
     pub member_types: RefCell<FxHashMap<*const Member, (Type, Type)>>,
     /// The objects of the root that an `import` block leads into. A plan knows their attributes.
@@ -148,7 +146,6 @@ impl<'e> Walk<'e> {
             knows_outputs: false,
             secrets: RefCell::default(),
             written: OnceCell::new(),
-            variables: RefCell::default(),
             member_types: RefCell::default(),
             imported: targets.filter_map(|target| module.get(target.first())).map(std::ptr::from_ref).collect(),
             nesting: Cell::new(0),

@@ -1,23 +1,21 @@
 //! A compiled regular expression.
 
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::Arc;
 
 use regex_automata::meta::{self, Regex};
 use regex_automata::util::captures::Captures;
-use rustc_hash::FxHashMap;
 
 use super::syntax::{self, Refusal};
+use crate::base::cache::Memo;
 
 /// Compiling costs far more than matching a name, and a validation runs one pattern for every instance.
-static COMPILED: LazyLock<Mutex<FxHashMap<String, Arc<Pattern>>>> = LazyLock::new(Mutex::default);
-const MOST_KEPT: usize = 1024;
+static COMPILED: Memo<String, Result<Arc<Pattern>, Refusal>> = Memo::new(1024);
 
 /// A pattern and a text.
 type Search = (String, String);
 
-static SEARCHED: LazyLock<Mutex<FxHashMap<Search, Option<Vec<Captures>>>>> = LazyLock::new(Mutex::default);
+static SEARCHED: Memo<Search, Option<Vec<Captures>>> = Memo::new(64);
 const KEPT_LENGTHS: std::ops::Range<usize> = 512..64 * 1024;
-const MOST_SEARCHES: usize = 64;
 const MOST_MATCHES: usize = 256;
 
 pub struct Pattern {
@@ -29,21 +27,13 @@ pub struct Pattern {
 
 impl Pattern {
     pub fn compile(text: &str) -> Result<Arc<Self>, Refusal> {
-        let compiled = || COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(pattern) = compiled().get(text) {
-            return Ok(pattern.clone());
-        }
-        let (hir, groups) = syntax::parse(text)?;
-        // The automata that are left out match faster, but are slow to build.
-        let config = meta::Config::new().hybrid(false).onepass(false).dfa(false);
-        let regex = meta::Builder::new().configure(config).build_from_hir(&hir).map_err(|_| Refusal::TooLarge)?;
-        let pattern = Arc::new(Self { written: text.to_owned(), regex, groups });
-        let mut compiled = compiled();
-        if compiled.len() >= MOST_KEPT {
-            compiled.clear();
-        }
-        compiled.insert(text.to_owned(), pattern.clone());
-        Ok(pattern)
+        COMPILED.get(text.to_owned(), || {
+            let (hir, groups) = syntax::parse(text)?;
+            // The automata that are left out match faster, but are slow to build.
+            let config = meta::Config::new().hybrid(false).onepass(false).dfa(false);
+            let regex = meta::Builder::new().configure(config).build_from_hir(&hir).map_err(|_| Refusal::TooLarge)?;
+            Ok(Arc::new(Self { written: text.to_owned(), regex, groups }))
+        })
     }
 
     pub fn matches<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Match<'a>> {
@@ -54,18 +44,10 @@ impl Pattern {
 
     /// Each pass over each root reads the same files, and searches them alike. `None` when there are too many matches.
     fn kept(&self, text: &str) -> Option<Vec<Captures>> {
-        let searched = || SEARCHED.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (self.written.clone(), text.to_owned());
-        if let Some(known) = searched().get(&key) {
-            return known.clone();
-        }
-        let all: Vec<Captures> = self.regex.captures_iter(text).take(MOST_MATCHES + 1).collect();
-        let (all, mut searched) = (Some(all).filter(|all| all.len() <= MOST_MATCHES), searched());
-        if searched.len() >= MOST_SEARCHES {
-            searched.clear();
-        }
-        searched.insert(key, all.clone());
-        all
+        SEARCHED.get((self.written.clone(), text.to_owned()), || {
+            let all: Vec<Captures> = self.regex.captures_iter(text).take(MOST_MATCHES + 1).collect();
+            Some(all).filter(|all| all.len() <= MOST_MATCHES)
+        })
     }
 }
 

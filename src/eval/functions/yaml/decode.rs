@@ -16,7 +16,7 @@ const MAX_NESTING: usize = 200;
 /// which lets it be taken off again.
 const FINAL_BREAK: char = '\u{2029}';
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Refusal {
     Invalid {
         problem: &'static str,

@@ -8,7 +8,7 @@ use std::{fmt, fs};
 use tempfile::TempDir;
 
 use super::plan_file::{self, Planned};
-use crate::eval::generator::world::{EPHEMERAL, FILES, LOCALS};
+use crate::eval::trial::world::{EPHEMERAL, FILES, LOCALS};
 
 pub enum Verdict {
     Planned(Planned),

@@ -7,11 +7,12 @@ use std::collections::BTreeSet;
 use std::process::Command;
 
 use super::corners::CORNERS;
-use super::soundness::admits;
-use super::{Outcome, describe, evaluate, evaluate_text, samples, seed, world};
+use super::{evaluate_text, samples, seed, world};
 use crate::base::Engine;
 use crate::eval::functions;
-use crate::eval::generator::{Generator, World, parse};
+use crate::eval::generator::Generator;
+use crate::eval::trial::soundness::admits;
+use crate::eval::trial::{Outcome, World, describe, evaluate, parse};
 use crate::install;
 use crate::syntax::ExprKind;
 use crate::value::{Marks, Value};

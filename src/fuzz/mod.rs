@@ -1,5 +1,10 @@
 //! What the targets under `.fuzz/` do with their input. Each panics when a promise is broken.
 
+mod editing;
+mod evaluator;
+mod saved_plan;
+mod text;
+
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
@@ -7,24 +12,21 @@ use crate::base::Engine;
 use crate::base::diagnostic::{Diagnostic, Report, has_errors};
 use crate::base::files::Files;
 use crate::base::overlay::{NoFiles, Overlay};
-use crate::base::source::Source;
 use crate::blueprint::{Blueprint, State};
 use crate::check::{self, Checker, Options, Workspace};
 use crate::config::{Extent, Loader};
 use crate::report::{human, json};
-use crate::syntax::{self, Dialect};
+pub use editing::editing;
+pub use evaluator::evaluator;
+pub use saved_plan::saved_plan;
+pub use text::{formatter, parser};
 
 const ROOT: &str = "/project";
 /// Splits one input into several files.
 const SEPARATOR: u8 = 0x1c;
 
 static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(1)
-        .stack_size(crate::STACK_SIZE)
-        .use_current_thread()
-        .build()
-        .expect("one thread")
+    rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(crate::STACK_SIZE).build().expect("one thread")
 });
 
 fn in_memory<'a>(files: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Arc<dyn Files> {
@@ -61,29 +63,6 @@ fn build(files: Arc<dyn Files>) {
             Some(checked.engine),
         );
         assert!(!has_errors(report.diagnostics()), "{}", human::render(&report));
-    }
-}
-
-/// Spans are true, and text that parses still parses once it is formatted.
-pub fn parser(data: &[u8]) {
-    let source = Arc::new(Source::decode("main.tf", data.to_vec()));
-    for dialect in [Dialect::Legacy, Dialect::Current] {
-        _ = syntax::parse_template(&source.text, dialect, &|at| at);
-        let parsed = syntax::parse(&source, dialect);
-        parsed.body.each_value(&mut |value| {
-            value.each_node(&mut |node| {
-                let written = &source.text[node.span.range()];
-                assert!(
-                    value.span.contains(node.span) && node.as_path().is_none_or(|(root, _)| written.starts_with(root))
-                );
-            });
-        });
-        if dialect == Dialect::Current && parsed.diagnostics.is_empty() {
-            let formatted = Arc::new(Source::new("formatted.tf", syntax::format(&source.text)));
-            let again = syntax::parse(&formatted, dialect);
-            assert!(again.diagnostics.is_empty(), "{}", human::render(&Report::new(again.diagnostics)));
-        }
-        render(parsed.diagnostics);
     }
 }
 
@@ -129,15 +108,25 @@ pub fn rewriter(data: &[u8]) {
 mod tests {
     use super::*;
 
-    /// The inputs under `.fuzz/findings/` once broke a target.
+    /// `.fuzz/seeds/TARGET/` has the inputs that fuzzing starts from, and those that once broke the target.
     #[test]
-    fn every_target_survives_what_fuzzing_has_found() {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(".fuzz/findings");
-        for entry in std::fs::read_dir(folder).unwrap() {
-            let path = entry.unwrap().path();
-            println!("{}", path.display());
-            let data = std::fs::read(path).unwrap();
-            [parser, checker, manifest, rewriter].iter().for_each(|target| target(&data));
+    fn every_target_survives_its_seeds() {
+        let seeds = Path::new(env!("CARGO_MANIFEST_DIR")).join(".fuzz/seeds");
+        for (name, target) in [
+            ("checker", checker as fn(&[u8])),
+            ("editing", editing),
+            ("evaluator", evaluator),
+            ("formatter", formatter),
+            ("manifest", manifest),
+            ("parser", parser),
+            ("rewriter", rewriter),
+            ("saved_plan", saved_plan),
+        ] {
+            for entry in std::fs::read_dir(seeds.join(name)).unwrap() {
+                let path = entry.unwrap().path();
+                println!("{}", path.display());
+                target(&std::fs::read(path).unwrap());
+            }
         }
     }
 }
