@@ -74,7 +74,7 @@ impl Project {
             }
             bail!(
                 "there is no project at or above `{}`\nA project is a folder with `library/` and `recipes/`. \
-                 Name one with `-C DIR`, or check plain Terraform with `assemble check --dir PATH`.",
+                 Start one with `assemble init`, name one with `-C DIR`, or check plain Terraform with `assemble check --dir PATH`.",
                 start.display()
             );
         };

@@ -43,7 +43,10 @@ impl Survey {
             && self.old_lock.paths().next().is_none()
             && self.count(Change::Create) == self.blueprint.files.len()
         {
-            return vec![stale(self.name.clone(), "this blueprint has not been built")];
+            return vec![
+                stale(self.name.clone(), "this blueprint has not been built")
+                    .help("with no name, it builds every recipe"),
+            ];
         }
         let in_files = self.real_changes().filter_map(|(path, change)| {
             let name = format!("{}/{path}", self.name);

@@ -17,6 +17,9 @@ use crate::run::consent::Consent;
 const EVERY_OBJECT: &str = "every object";
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  assemble apply local/demo
+  assemble apply --plan prod.plan")]
 pub struct Apply {
     #[command(flatten)]
     many: Many,

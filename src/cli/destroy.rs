@@ -9,6 +9,9 @@ use super::running::Approval;
 use crate::deploy::Purpose;
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  assemble destroy local/demo
+  assemble destroy '*@dev'")]
 pub struct Destroy {
     #[command(flatten)]
     many: Many,

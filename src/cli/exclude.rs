@@ -8,7 +8,7 @@ use crate::project::recipe::Catalog;
 
 #[derive(Args)]
 pub struct Exclude {
-    /// Leave out the recipes, or with --dir the folders, that match; `*` matches anything, slashes too
+    /// Leave out the recipes that match, or the folders under `check --dir`; `*` matches anything, slashes too
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
 }

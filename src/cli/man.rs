@@ -1,9 +1,9 @@
-use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::{fs, io};
 
 use anyhow::{Context, Result};
-use clap::{Args, CommandFactory};
+use clap::{Args, Command, CommandFactory};
 
 use super::{Cli, output};
 
@@ -22,19 +22,28 @@ pub struct Man {
 impl Man {
     pub fn run(self) -> Result<ExitCode> {
         let mut cli = Cli::command().disable_help_subcommand(true);
+        cli.build();
         if let Some(folder) = &self.out {
             fs::create_dir_all(folder)
-                .and_then(|()| clap_mangen::generate_to(cli, folder))
+                .and_then(|()| write_pages(&cli, folder))
                 .with_context(|| format!("cannot write the pages to `{}`", folder.display()))?;
             return Ok(ExitCode::SUCCESS);
         }
-        cli.build();
         let command = self.command.iter().try_fold(&cli, |outer, name| {
             outer.find_subcommand(name).with_context(|| format!("there is no command `{}`", name.escape_debug()))
         })?;
         let mut page = Vec::new();
-        clap_mangen::Man::new(command.clone()).render(&mut page)?;
+        page_of(command).render(&mut page)?;
         output::print(&String::from_utf8_lossy(&page))?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn page_of(command: &Command) -> clap_mangen::Man {
+    clap_mangen::Man::new(command.clone()).source(concat!("assemble ", env!("CARGO_PKG_VERSION")))
+}
+
+fn write_pages(command: &Command, folder: &Path) -> io::Result<()> {
+    page_of(command).generate_to(folder)?;
+    command.get_subcommands().try_for_each(|inner| write_pages(inner, folder))
 }

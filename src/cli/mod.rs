@@ -52,7 +52,7 @@ use crate::check::Options;
 use crate::checkout::Project;
 use crate::project::values::Supplied;
 
-/// Assemble staged Terraform from library modules, and prove every reference before any plan.
+/// Assemble staged Terraform from library modules, and check every stage before any plan.
 #[derive(Parser)]
 #[command(
     name = "assemble",
@@ -64,6 +64,7 @@ use crate::project::values::Supplied;
 Examples:
   assemble init                     Start a project from the shipped library
   assemble azure/singlemongolbed    Check a recipe and write its blueprint
+  assemble build                    The same for every recipe
   assemble build --check            In CI: fail on a fault or a stale blueprint")]
 struct Cli {
     #[command(flatten)]
@@ -74,64 +75,64 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Check recipes, then write their blueprints
-    Build(build::Build),
-    /// Check recipes, or plain Terraform folders, and write nothing
-    Check(check::Check),
-    /// Show what recipes would create, or what a commit changes, with no engine or credential
-    Preview(preview::Preview),
-    /// Download the libraries that recipes pin, and the remote modules that they call
-    Fetch(fetch::Fetch),
-    /// Store the providers' schemas, so that `check` knows their arguments and attributes
-    Schema(schema::Schema),
-    /// Renew the blueprints' provider lock files, and the stored schemas with them
-    Providers(providers::Providers),
-    /// Show the recipes and their variants
-    List(list::List),
-    /// Show who declares a module or an address, who needs it, and from which stage
-    Why(why::Why),
-    /// Draw a recipe's modules by stage, with what flows between them, or all recipes by wave
-    Graph(graph::Graph),
-    /// Make a project of a repository that symlinks its Terraform files
-    Import(import::Import),
-    /// Say what a diagnostic's code means, and what to do about it
-    Explain(explain::Explain),
-    /// Print a commented .tfvars skeleton for a recipe, required values first
-    Vars(vars::Vars),
     /// Write a project with the shipped library and recipes
     Init(init::Init),
-    /// Write a recipe with some modules and all that they need
-    New(new::New),
-    /// Rename a recipe, with its blueprint, values and local state
-    Mv(mv::Mv),
-    /// Add the modules that recipes lack
-    Fix(fix::Fix),
-    /// Lay out the library, the recipes and the values as `tofu fmt` does
-    Fmt(fmt::Fmt),
-    /// Serve an editor over standard input and output
-    Lsp(lsp::Lsp),
-    /// Print a shell's completion script
-    Completions(completions::Completions),
-    /// Print or install the manual pages
-    Man(man::Man),
+    /// Make a project of a repository that symlinks its Terraform files
+    Import(import::Import),
+    /// Check recipes, or plain Terraform folders, and write nothing
+    Check(check::Check),
+    /// Check recipes, then write their blueprints
+    Build(build::Build),
+    /// Show what recipes would create, or what a commit changes, with no engine or credential
+    Preview(preview::Preview),
     /// Plan every stage with pending changes, up to the first that cannot be planned yet
     Plan(plan::Plan),
     /// Check, build, and apply the stages in turn, carrying on where the state stands
     Apply(apply::Apply),
     /// Destroy all that a recipe's state holds
     Destroy(destroy::Destroy),
-    /// Show changes made outside Terraform and, separately, unapplied changes; exit with 2 if there are any
-    Drift(drift::Drift),
     /// Show how far a recipe's state has got
     Status(status::Status),
     /// Show the outputs in a recipe's state
     Output(outputs::Output),
+    /// Show changes made outside Terraform and, separately, unapplied changes; exit with 2 if there are any
+    Drift(drift::Drift),
     /// Mark objects to be replaced by the next apply
     Taint(taint::Taint),
     /// Run any engine command on a recipe's stages and state
     Exec(exec::Exec),
+    /// Write a recipe with some modules and all that they need
+    New(new::New),
+    /// Add the modules that recipes lack
+    Fix(fix::Fix),
+    /// Rename a recipe, with its blueprint, values and local state
+    Mv(mv::Mv),
+    /// Lay out the library, the recipes and the values as `tofu fmt` does
+    Fmt(fmt::Fmt),
+    /// Print a commented .tfvars skeleton for a recipe, required values first
+    Vars(vars::Vars),
+    /// Show the recipes and their variants
+    List(list::List),
+    /// Show who declares a module or an address, who needs it, and from which stage
+    Why(why::Why),
+    /// Draw a recipe's modules by stage, with what flows between them, or all recipes by wave
+    Graph(graph::Graph),
+    /// Say what a diagnostic's code means, and what to do about it
+    Explain(explain::Explain),
+    /// Download the libraries that recipes pin, and the remote modules that they call
+    Fetch(fetch::Fetch),
+    /// Store the providers' schemas, so that `check` knows their arguments and attributes
+    Schema(schema::Schema),
+    /// Renew the blueprints' provider lock files, and the stored schemas with them
+    Providers(providers::Providers),
     /// See whether the engine and the project are ready to run
     Doctor(doctor::Doctor),
+    /// Serve an editor over standard input and output
+    Lsp(lsp::Lsp),
+    /// Print a shell's completion script
+    Completions(completions::Completions),
+    /// Print or install the manual pages
+    Man(man::Man),
 }
 
 /// The options that every command takes.

@@ -12,6 +12,9 @@ use crate::deploy::fleet::Row;
 use crate::deploy::saved::{SavedPlan, SavedRecipe};
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  assemble plan local/demo
+  assemble plan '*@prod' --out prod.plan")]
 pub struct Plan {
     #[command(flatten)]
     many: Many,

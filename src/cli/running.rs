@@ -75,7 +75,7 @@ pub fn ensure_steerable(steering: &Steering, fleet: &Fleet) -> Result<()> {
 
 #[derive(Args)]
 pub struct Approval {
-    /// Ask nothing; KONTERRAFORM_FRONTEND=noninteractive means the same
+    /// Ask nothing
     #[arg(long)]
     auto_approve: bool,
 }

@@ -65,5 +65,10 @@ fn commands(cli: &Command) -> impl Iterator<Item = &str> {
 pub fn meant_command<'c>(cli: &'c Command, word: &str) -> Option<&'c str> {
     let is_recipe =
         || Project::find(Path::new(".")).is_ok_and(|project| project.workspace().catalog.find(word).is_ok());
-    spelling::nearest(word, commands(cli)).filter(|_| !is_recipe())
+    let known_elsewhere = match word {
+        "validate" => Some("check"),
+        "version" => Some("--version"),
+        _ => None,
+    };
+    known_elsewhere.or_else(|| spelling::nearest(word, commands(cli))).filter(|_| !is_recipe())
 }

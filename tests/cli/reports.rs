@@ -156,7 +156,8 @@ fn the_manuals_cover_the_commands() {
     let sandbox = Sandbox::new("");
     sandbox.run("explain error[stale-blueprint]:").succeeds().says("Run `assemble build`").says("No comment can");
     sandbox.run("completions zsh").succeeds().says("--dry-run");
-    sandbox.run("man fix").succeeds().says(".TH assemble-fix").says("Examples");
+    sandbox.run("man fix").succeeds().says(".TH assemble-fix").says("Examples").says(env!("CARGO_PKG_VERSION"));
+    sandbox.run("validate").fails().says("did you mean the command `assemble check`?");
     sandbox.run("man --out pages").succeeds();
     assert!(sandbox.exists("pages/assemble.1") && sandbox.exists("pages/assemble-build.1"));
 }
