@@ -253,6 +253,7 @@ impl Masker<'_> {
                 self.directive = None;
                 let depth = self.frames.len() - 1;
                 match &self.text[token.range()] {
+                    "if" | "for" if self.directives.len() > MAX_NESTING => return Err(too_deep(token.range())),
                     "if" | "for" => self.directives.push((opener.start..token.end, depth)),
                     "else" => {}
                     // The parser reports any other word, and an end of the wrong kind.
