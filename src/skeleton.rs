@@ -5,7 +5,7 @@ use crate::blueprint::comment;
 use crate::check::Checked;
 use crate::config::Variable;
 use crate::project::values::{self, Giver, GiverKind, Supplied};
-use crate::syntax;
+use crate::syntax::{self, Dialect};
 
 const WIDTH: usize = 96;
 
@@ -22,7 +22,8 @@ pub fn render(checked: &Checked, supplied: &Supplied) -> String {
             Some(GiverKind::Committed) => &mut shared,
             _ => &mut optional,
         };
-        *section += &entry(object.address.name, variable, standing.and_then(|it| it.text.as_deref()), &trail(&givers));
+        let default = standing.and_then(|it| it.text.as_deref());
+        *section += &entry(object.address.name, variable, default, &trail(&givers), checked.engine.dialect());
     }
     let mut text =
         comment(&format!("Values for {0}. Save this as vars/{0}.tfvars, which git must ignore.", recipe.name));
@@ -50,7 +51,7 @@ fn trail(givers: &[Giver]) -> String {
     format!("Set by {}{}{beaten}\n", winner.place, if beaten.is_empty() { "" } else { ", which beats " })
 }
 
-fn entry(name: &str, variable: &Variable, default: Option<&str>, trail: &str) -> String {
+fn entry(name: &str, variable: &Variable, default: Option<&str>, trail: &str, dialect: Dialect) -> String {
     let kind = variable.declared_type.as_ref().map_or("any", |kind| kind.written.text().trim_matches('"'));
     let blank = match kind.split('(').next().unwrap_or_default().trim() {
         "number" => "0",
@@ -60,7 +61,7 @@ fn entry(name: &str, variable: &Variable, default: Option<&str>, trail: &str) ->
         _ => "\"\"",
     };
     let secret = if variable.sensitive { " (sensitive)" } else { "" };
-    let assignment = syntax::format(&format!("{name} = {}", default.unwrap_or(blank)));
+    let assignment = syntax::format_as(&format!("{name} = {}", default.unwrap_or(blank)), dialect);
     format!(
         "\n{}",
         comment(

@@ -17,7 +17,7 @@ pub fn format(text: &str) -> String {
     format_as(text, Dialect::Current)
 }
 
-pub(super) fn format_as(text: &str, dialect: Dialect) -> String {
+pub fn format_as(text: &str, dialect: Dialect) -> String {
     let tokens: Vec<Token> = Lexer::new(text, dialect).collect();
     let mut open: Vec<isize> = Vec::new();
     let mut lines: Vec<Line> =

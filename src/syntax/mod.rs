@@ -21,7 +21,7 @@ mod salvage;
 pub use ast::*;
 pub use canonical::{Style, canonical};
 pub use edit::{Edits, escape, is_identifier, quote};
-pub use format::format;
+pub use format::{format, format_as};
 pub use native::{SyntaxError, parse, parse_expression, parse_template};
 
 use crate::base::Engine;

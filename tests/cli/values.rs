@@ -83,3 +83,17 @@ fn the_skeleton_has_required_values_first_and_is_itself_a_valid_file() {
     project.run("check --strict").succeeds();
     assert_eq!(project.run("vars cloud/ap").fails().says("did you mean `cloud/app`?").stdout, "");
 }
+
+#[test]
+fn the_skeleton_keeps_the_text_of_a_default_for_terraform_0_11() {
+    let project = Sandbox::project(
+        r#"
+        //- recipes/old.hcl
+        engine = "terraform-0.11"
+        stage "s" { modules = ["m"] }
+        //- library/m/main.tf
+        variable "pattern" { default = "%{IP:client}" }
+        "#,
+    );
+    project.run("vars old").succeeds().says(r#"pattern = "%{IP:client}""#);
+}
