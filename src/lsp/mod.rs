@@ -38,6 +38,7 @@ pub(crate) use server::Server;
 
 /// Serves standard input until it ends or the client says `exit`. Tells whether the client shut the server down first.
 pub fn serve(options: Options) -> Result<bool> {
+    crate::sys::os::keep_memory_small();
     let (sender, messages) = mpsc::channel();
     std::thread::Builder::new()
         .spawn(move || {

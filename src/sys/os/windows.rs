@@ -30,6 +30,8 @@ pub fn supervise(_: &mut Command, _: Child, _: &mut dyn FnMut(Stream, &[u8])) ->
     Err(unsupported())
 }
 
+pub fn keep_memory_small() {}
+
 pub fn create_folders(path: &Path, _: u32) -> io::Result<()> {
     fs::create_dir_all(path)
 }

@@ -99,3 +99,12 @@ fn formatting_edits_only_the_lines_that_change_and_leaves_a_broken_file() {
     editor.replace(DB, "locals {", "locals {{");
     assert_eq!(ask(&mut editor), Value::Null);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_server_takes_no_huge_pages() {
+    let project = shop();
+    let editor = Editor::new(&project);
+    let status = std::fs::read_to_string(format!("/proc/{}/status", editor.server.id())).unwrap();
+    assert!(status.contains("THP_enabled:\t0"), "{status}");
+}

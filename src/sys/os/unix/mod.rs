@@ -20,6 +20,13 @@ pub fn ensure_engines_run() -> Result<()> {
     Ok(())
 }
 
+/// For a process that stays. Huge pages speed up a short one, but the kernel keeps making more of them around the few
+/// bytes that are still in use.
+pub fn keep_memory_small() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
+}
+
 /// Makes a folder and those above it. The umask applies to `mode`, here and below.
 pub fn create_folders(path: &Path, mode: u32) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(mode).create(path)
