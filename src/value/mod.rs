@@ -386,6 +386,11 @@ impl Value {
 
     /// With each direct part changed into another of the same type.
     pub fn map_parts(&self, mut change: impl FnMut(&Self) -> Self) -> Self {
+        self.with_changed_parts(&mut change)
+    }
+
+    /// Not generic, so that it is compiled once.
+    fn with_changed_parts(&self, change: &mut dyn FnMut(&Self) -> Self) -> Self {
         let mut changed = |items: &BTreeMap<SmolStr, Self>| -> BTreeMap<SmolStr, Self> {
             items.iter().map(|(key, item)| (key.clone(), change(item))).collect()
         };

@@ -74,7 +74,12 @@ impl Type {
         attributes: impl IntoIterator<Item = (SmolStr, Self)>,
         optional: BTreeSet<SmolStr>,
     ) -> Self {
-        let attributes: BTreeMap<_, _> = attributes.into_iter().collect();
+        Self::from_attributes(attributes.into_iter().collect(), optional)
+    }
+
+    /// Not generic, since each kind of iterator that is collected into a map compiles a sort of its own.
+    fn from_attributes(attributes: Vec<(SmolStr, Self)>, optional: BTreeSet<SmolStr>) -> Self {
+        let attributes = BTreeMap::from_iter(attributes);
         let mut outline = Outline::around(attributes.values());
         outline.has_optional |= !optional.is_empty();
         Self::Object(Arc::new(ObjectType { outline, attributes, optional }))
