@@ -207,8 +207,7 @@ impl Masker<'_> {
         match token.kind {
             Kind::OpenBrace if opens_block => self.open(Scope::Body(Item::Start), token)?,
             Kind::OpenBrace => {
-                let first = lexer.clone().find(|next| !matches!(next.kind, Kind::Newline | Kind::Comment));
-                if first.is_some_and(|first| &self.text[first.range()] == "for") && self.dialect == Dialect::Current {
+                if self.starts_loop(lexer)? {
                     self.open(Scope::Loose, token)?;
                 } else {
                     self.flatten(token, b'[');
@@ -241,6 +240,20 @@ impl Masker<'_> {
         let is_splat = self.previous.kind == Kind::Dot && token.kind == Kind::Operator;
         self.previous = if is_splat { Token { kind: Kind::Word, ..token } } else { token };
         Ok(())
+    }
+
+    /// Whether the braces just opened hold a `for` expression. The parser would take a `for` with no name after it for a key.
+    fn starts_loop(&self, lexer: &Lexer) -> Result<bool, Fault> {
+        let mut next = lexer.clone().filter(|next| !matches!(next.kind, Kind::Newline | Kind::Comment));
+        let is_for = |first: &Token| &self.text[first.range()] == "for" && self.dialect == Dialect::Current;
+        let Some(keyword) = next.next().filter(is_for) else { return Ok(false) };
+        if next.next().is_none_or(|name| name.kind != Kind::Word) {
+            return Err(Fault::new(
+                keyword.range(),
+                "expected a name after `for`; as an object's first key, it takes quotes",
+            ));
+        }
+        Ok(true)
     }
 
     /// The parser would read on past the end of the string, and report a fault far from its cause.

@@ -82,6 +82,11 @@ fn forms_that_only_hcl_edit_accepts_are_refused() {
         "a = [<<E\nx\nE]",
         "a = { b = f()\n.c }",
         "a = x.\ny",
+        "a = {for=2}",
+        "a = {for:2}",
+        "a = {for.b=2}",
+        "a = {for(b)=2}",
+        "a = \"${{\nfor[0]=2}}\"",
     ] {
         assert_eq!(errors(text, Dialect::Current).len(), 1, "{text}");
     }
