@@ -179,8 +179,13 @@ impl<'o> Server<'o> {
     fn notified(&mut self, Notification { method, mut params }: Notification) {
         uri::mend(&mut params);
         if self.phase == Phase::Serving
-            && let Err(Failure(_, reason)) = guarded(|| self.heed(&method, params))
+            && let Err(Failure(code, reason)) = guarded(|| self.heed(&method, params))
         {
+            if matches!(code, ErrorCode::InternalError) {
+                // The ledgers may have missed the change.
+                self.session.areas.clear();
+                self.has_news = true;
+            }
             let message = json!({ "type": 1, "message": format!("`{method}` was passed over: {reason}") });
             self.outbox.push(Notification::new("window/logMessage".to_owned(), message).into());
         }
