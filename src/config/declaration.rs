@@ -107,6 +107,8 @@ pub struct Variable<'a> {
     pub description: &'a str,
     pub sensitive: bool,
     pub ephemeral: bool,
+    /// It cannot be told whether it is sensitive or ephemeral, so its value is not shown.
+    pub may_be_secret: bool,
     pub nullable: bool,
     /// `const = true`: its value is needed before anything else is evaluated.
     pub is_const: bool,
@@ -131,6 +133,8 @@ pub struct Output<'a> {
     pub declared_type: Option<DeclaredType<'a>>,
     pub sensitive: bool,
     pub ephemeral: bool,
+    /// As for a variable.
+    pub may_be_secret: bool,
     pub depends_on: Option<Argument<'a>>,
     pub preconditions: Vec<Condition<'a>>,
 }

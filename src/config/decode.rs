@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::declaration::*;
 use super::type_constraint::TypeConstraint;
-use super::{Form, Item, Layers, Unit};
+use super::{Definition, Form, Item, Layers, Unit};
 use crate::addr::{Kind, Target, reference};
 use crate::base::Engine;
 use crate::syntax::Block;
@@ -67,6 +67,17 @@ fn flag(layers: Layers, name: &str, unclear: bool) -> Option<bool> {
     layers.argument(name).map(|argument| argument.expr.as_bool().unwrap_or(unclear))
 }
 
+/// A flag is no literal, or stands in half-typed text, where it may have been read as a part of something else.
+fn may_be_secret(layers: Layers) -> bool {
+    ["sensitive", "ephemeral"].into_iter().any(|name| {
+        let is_in_damage = |layer: &Definition| {
+            let file = layer.unit.file;
+            file.damaged().iter().any(|span| span.contains(layer.header) && file.source().slice(*span).contains(name))
+        };
+        layers.argument(name).is_some_and(|it| it.expr.as_bool().is_none()) || layers.iter().any(is_in_damage)
+    })
+}
+
 fn declared_type<'a>(layers: Layers<'_, 'a>, engine: Engine) -> Option<DeclaredType<'a>> {
     layers.argument("type").map(|written| DeclaredType {
         written,
@@ -92,6 +103,7 @@ fn variable<'a>(layers: Layers<'_, 'a>, engine: Engine) -> Variable<'a> {
         description: layers.argument("description").and_then(|text| text.expr.as_str()).unwrap_or_default(),
         sensitive: flag(layers, "sensitive", false) == Some(true),
         ephemeral: flag(layers, "ephemeral", false) == Some(true),
+        may_be_secret: may_be_secret(layers),
         nullable: flag(layers, "nullable", true) != Some(false),
         is_const: flag(layers, "const", true) == Some(true),
         validations: conditions(layers.blocks_of("validation")),
@@ -104,6 +116,7 @@ fn output<'a>(layers: Layers<'_, 'a>, engine: Engine) -> Output<'a> {
         declared_type: declared_type(layers, engine),
         sensitive: flag(layers, "sensitive", true) == Some(true),
         ephemeral: flag(layers, "ephemeral", false) == Some(true),
+        may_be_secret: may_be_secret(layers),
         depends_on: layers.argument("depends_on"),
         preconditions: conditions(layers.blocks_of("precondition")),
     }

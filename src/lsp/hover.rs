@@ -120,7 +120,7 @@ fn argument(view: &View, scope: &Scope, cursor: &Cursor) -> Option<Facts> {
     let is_secret = if let Some(child) = scope.node.child(holder.address).filter(|_| cursor.blocks.len() == 1) {
         let variable = scope.root.tree[child].module.get(crate::addr::Address::new(Kind::Variable, name))?;
         facts.object(variable, true);
-        variable.variable().is_some_and(Variable::is_secret)
+        variable.variable().is_some_and(|it| it.is_secret() || it.may_be_secret)
     } else {
         let member = scope.members_in(&cursor.blocks)?.get(name)?;
         facts.member(member);

@@ -42,6 +42,7 @@ impl<'e> Site<'_, 'e> {
         }
         let sensitive = if output.sensitive { self.secret(None) } else { Marks::NONE };
         let ephemeral = if output.ephemeral { Marks::EPHEMERAL | Marks::PRIVATE } else { Marks::NONE };
-        value.marked(sensitive | ephemeral)
+        let doubtful = if output.may_be_secret { Marks::PRIVATE } else { Marks::NONE };
+        value.marked(sensitive | ephemeral | doubtful)
     }
 }

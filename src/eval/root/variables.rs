@@ -233,7 +233,8 @@ impl<'w, 'e> Site<'w, 'e> {
     fn marked(&self, variable: &Variable, value: Value) -> Value {
         let sensitive = if variable.sensitive { self.secret(None) } else { Marks::NONE };
         let ephemeral = if variable.ephemeral { Marks::EPHEMERAL | Marks::PRIVATE } else { Marks::NONE };
-        value.marked(sensitive | ephemeral)
+        let doubtful = if variable.may_be_secret { Marks::PRIVATE } else { Marks::NONE };
+        value.marked(sensitive | ephemeral | doubtful)
     }
 
     /// Gives each part its own place in the file as its origin.

@@ -88,3 +88,27 @@ fn no_hover_completion_or_finding_shows_a_sensitive_or_private_value() {
     assert_eq!(said.find("SECRET").map(|at| &said[at.saturating_sub(200)..at + 20]), None);
     assert!(["(sensitive value)", "(hidden)", "plain"].iter().all(|it| said.contains(it)));
 }
+
+#[test]
+fn a_secret_stays_hidden_while_its_block_is_half_typed() {
+    let project = shop();
+    let editor = &mut Editor::new(&project);
+    let (variable, output) =
+        ("variable \"tier\" {\n  default = \"SECRET\"", "output \"label\" {\n  value = \"SECRET\"");
+    let (child, whole) = ("library/db/disk/main.tf", "variable \"gb\" {}\noutput \"label\" { value = var.tier }");
+    for rest in [
+        "validation {\n  sensitive = true",
+        "description = <<E\n  sensitive = true",
+        "sensitive = tru",
+        "sensitive =",
+        "ephemeral = t",
+    ] {
+        editor.set(child, &format!("{whole}\n{variable}\n  {rest}\n}}\n"));
+        let mut said = vec![hover(editor, child, "\"ti|er\""), hover(editor, DB, "disk.la|bel")];
+        editor.set(child, &format!("variable \"gb\" {{}}\n{output}\n  {rest}\n}}\n"));
+        said.extend([hover(editor, child, "\"la|bel\""), hover(editor, DB, "disk.la|bel")]);
+        assert!(said.iter().all(|it| !it.is_empty() && !it.contains("SECRET")), "{rest}: {said:#?}");
+    }
+    editor.set(child, &format!("{whole}\n{variable}\n  validation {{\n}}\n"));
+    assert!(hover(editor, child, "\"ti|er\"").contains("SECRET"));
+}
