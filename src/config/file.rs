@@ -110,6 +110,11 @@ impl File {
         &self.contents.parsed.damaged
     }
 
+    /// Whether this text stands in a stretch that did not parse.
+    pub fn has_in_damage(&self, text: &str) -> bool {
+        self.damaged().iter().any(|span| self.source().slice(*span).contains(text))
+    }
+
     pub fn is_unreadable(&self) -> bool {
         self.contents.unreadable
     }

@@ -23,8 +23,10 @@ const VALUES_DEPTH: usize = 3;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Part {
     Declares,
-    /// Refers to it, overrides it, or gives it a value.
+    /// Refers to it, overrides it, or passes it an argument.
     Names,
+    /// Gives a variable its value, in a file of values or a manifest's `defaults`.
+    Sets,
     /// In a `moved` block, which is history and keeps the names of its day.
     Remembers,
     /// Reads all the outputs of a module or a state at once, and so names none of them.
@@ -171,7 +173,7 @@ impl<'e> Walker<'_, 'e> {
     }
 
     fn value(&mut self, file: &File, name: &str, span: Span) {
-        self.found(file, span, NodeId::ROOT, Address::new(Kind::Variable, name), Part::Names);
+        self.found(file, span, NodeId::ROOT, Address::new(Kind::Variable, name), Part::Sets);
     }
 
     /// Read from the text, since a recipe keeps only the defaults that win.
@@ -285,6 +287,21 @@ impl View<'_> {
         let is_it =
             |it: &Found| it.part == Part::Declares && it.node.index() == symbol.node && it.address == symbol.address();
         self.search(|search| search.in_unit(&symbol.unit, &is_it))
+    }
+
+    /// A place that gives a root a value of this name, whether or not it declares one.
+    pub fn setting(&self, unit: &Unit, name: &str) -> Option<Occurrence> {
+        self.search(|search| search.in_unit(unit, &|it| it.part == Part::Sets && it.address.name == name)).pop()
+    }
+
+    /// A root's file of values in which one of these names may stand unseen.
+    pub fn unread_values(&self, unit: &Unit, names: [&str; 2]) -> Option<String> {
+        let hides = |file: &&File| file.is_unreadable() || names.iter().any(|name| file.has_in_damage(name));
+        self.search(|search| {
+            unit.with_root(search.workspace, search.options, |_, recipe| {
+                search.value_files(unit, recipe).into_iter().find(hides).map(|file| file.source().name.clone())
+            })?
+        })
     }
 
     /// All that must have one name with this. Fragments are shared, so a use in one may be of several declarations,

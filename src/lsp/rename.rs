@@ -18,7 +18,7 @@ use crate::base::diagnostic::{Diagnostic, Report};
 use crate::base::overlay::Overlay;
 use crate::base::source::{Source, Span};
 use crate::check::Revision;
-use crate::config::{File, Module, Object};
+use crate::config::{File, Module, NodeId, Object};
 use crate::syntax::{Edits, is_identifier};
 
 pub fn prepare(view: &View) -> Result<Option<Range>, String> {
@@ -82,7 +82,7 @@ pub fn rename(view: &View, name: &str) -> Result<Option<WorkspaceEdit>, String> 
                 ));
             }
             let mut files = code.chain(recipe.map(|it| it.file)).chain(manifests);
-            match files.find(|file| file.damaged().iter().any(|span| file.source().slice(*span).contains(old.name))) {
+            match files.find(|file| file.has_in_damage(old.name)) {
                 Some(file) => {
                     Err(format!("mend the syntax error in `{}` first: that block may use the name", file.source().name))
                 }
@@ -91,6 +91,8 @@ pub fn rename(view: &View, name: &str) -> Result<Option<WorkspaceEdit>, String> 
         });
         edits.extend(more.transpose()?.into_iter().flatten());
     }
+    let of_root = |it: &&Symbol| it.kind == Kind::Variable && it.node == NodeId::ROOT.index();
+    symbols.iter().filter(of_root).try_for_each(|symbol| keeps_its_value(view, symbol, name))?;
     let identity = |edit: &Edit| (record::real(view.revision.loader(), &edit.path), edit.place.span);
     edits.sort_by_cached_key(identity);
     edits.dedup_by_key(|edit| identity(edit));
@@ -99,6 +101,17 @@ pub fn rename(view: &View, name: &str) -> Result<Option<WorkspaceEdit>, String> 
     }
     try_out(view, &edits, symbols.into_iter().map(|symbol| symbol.unit).collect())?;
     Ok(Some(view.session.workspace_edit(&edits)))
+}
+
+/// A variable that gains or loses a value may still pass the check.
+fn keeps_its_value(view: &View, variable: &Symbol, name: &str) -> Result<(), String> {
+    if let Some(file) = view.unread_values(&variable.unit, [&variable.name, name]) {
+        return Err(format!("mend `{file}` first: it cannot be read whole, and may set the variable"));
+    }
+    view.setting(&variable.unit, name).map_or(Ok(()), |Occurrence { place, .. }| {
+        let (file, line) = (&place.source.name, place.start().line);
+        Err(format!("`{file}`, line {line}, already sets `{name}`, and the variable would take that value"))
+    })
 }
 
 /// What one module needs besides the new name: a `moved` block, so that no object is destroyed.

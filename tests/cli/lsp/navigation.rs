@@ -134,6 +134,23 @@ fn a_rename_that_could_not_be_whole_is_refused_with_the_reason() {
 }
 
 #[test]
+fn a_rename_never_changes_the_value_of_a_variable() {
+    for (file, text, name, reason) in [
+        ("values/dev.tfvars", "env = \"dev\"\nurl = 7\n", "url", "`values/dev.tfvars`, line 2, already sets `url`"),
+        ("vars/shop@dev.tfvars", "x = [\nsize = 2\n", "scale", "mend `vars/shop@dev.tfvars` first"),
+        ("vars/shop@dev.tfvars.json", "{\"size\": 2,}", "scale", "mend `vars/shop@dev.tfvars.json` first"),
+    ] {
+        let project = shop();
+        project.write(file, text);
+        let message = try_rename(&mut Editor::new(&project), DB, "var.si|ze", name).unwrap_err();
+        assert!(message.contains(reason), "{message}");
+    }
+    let folder = crate::common::Sandbox::new("//- main.tf\nvariable \"s\" {}\n//- prod.tfvars\ns = 2\nt = 3\n");
+    let message = try_rename(&mut Editor::new(&folder), "main.tf", "\"|s\"", "t").unwrap_err();
+    assert!(message.contains("prod.tfvars`, line 2, already sets `t`"), "{message}");
+}
+
+#[test]
 fn in_a_plain_folder_a_rename_reaches_values_in_subfolders_and_minds_twins_and_earlier_moves() {
     let folder = crate::common::Sandbox::new(
         r#"
