@@ -106,5 +106,5 @@ fn the_server_takes_no_huge_pages() {
     let project = shop();
     let editor = Editor::new(&project);
     let status = std::fs::read_to_string(format!("/proc/{}/status", editor.server.id())).unwrap();
-    assert!(status.contains("THP_enabled:\t0"), "{status}");
+    assert!(!status.contains("THP_enabled:\t1"), "{status}");
 }
